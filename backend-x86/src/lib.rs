@@ -1,0 +1,1 @@
+//! Translates isobit's loop-level IR to x86-64 shared libraries through LLVM.

@@ -1,0 +1,1 @@
+//! Finds programs on which native code and the interpreter disagree.

@@ -1,0 +1,1 @@
+//! Imports MLIR text and ONNX models into isobit's IR.

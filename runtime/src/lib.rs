@@ -1,0 +1,1 @@
+//! Loads and calls modules that isobit compiled.

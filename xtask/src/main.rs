@@ -1,0 +1,2 @@
+//! Set-up, build, test and lint chores.
+fn main() {}
