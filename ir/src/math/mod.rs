@@ -1,6 +1,23 @@
-//! The math functions.
+//! The math functions, each defined once in terms of primitive ops.
+//!
+//! [`expand`] writes a definition as IR, which vectorizes like any other, and [`MathFn::apply`] runs the same
+//! definition on bits. So every engine gives the same result. `docs/math.md` lists the methods and their errors.
 
-use crate::named;
+mod coefficients;
+mod exp;
+mod log;
+mod number;
+mod primitives;
+mod random;
+
+use std::cell::RefCell;
+
+use number::Float;
+use primitives::{Evaluate, Primitives};
+pub use random::philox;
+
+use crate::scalar::float_value;
+use crate::{Builder, Scalar, Value, named};
 
 named! {
     /// Operands and result have one float type.
@@ -34,8 +51,68 @@ named! {
     }
 }
 
+/// Builds `function` of scalar `operands` from other scalar ops. It may use `If` and `Libm`, but not `Math`.
+pub fn expand(b: &mut Builder, function: MathFn, operands: &[Value]) -> Value {
+    let ty = b.ty(operands[0]).element();
+    function.compute(&RefCell::new(b), ty, operands)
+}
+
 impl MathFn {
     pub fn arity(self) -> usize {
         if self >= Self::Atan2 { 2 } else { 1 }
+    }
+
+    /// The value of [`Op::Math`](crate::Op::Math).
+    #[inline]
+    pub fn apply(self, ty: Scalar, operands: &[u64]) -> u64 {
+        self.compute(Evaluate, ty, operands)
+    }
+
+    /// The value of [`Op::Libm`](crate::Op::Libm). An `f32` is computed in `f64` and then rounded.
+    pub fn apply_libm(self, ty: Scalar, operands: &[u64]) -> u64 {
+        let (x, y) = (float_value(ty, operands[0]), float_value(ty, operands[self.arity() - 1]));
+        ty.float_bits(match self {
+            Self::Exp => libm::exp(x),
+            Self::Exp2 => libm::exp2(x),
+            Self::ExpM1 => libm::expm1(x),
+            Self::Log => libm::log(x),
+            Self::Log2 => libm::log2(x),
+            Self::Log10 => libm::log10(x),
+            Self::Log1p => libm::log1p(x),
+            Self::Sin => libm::sin(x),
+            Self::Cos => libm::cos(x),
+            Self::Tan => libm::tan(x),
+            Self::Asin => libm::asin(x),
+            Self::Acos => libm::acos(x),
+            Self::Atan => libm::atan(x),
+            Self::Sinh => libm::sinh(x),
+            Self::Cosh => libm::cosh(x),
+            Self::Tanh => libm::tanh(x),
+            Self::Asinh => libm::asinh(x),
+            Self::Acosh => libm::acosh(x),
+            Self::Atanh => libm::atanh(x),
+            Self::Erf => libm::erf(x),
+            Self::Erfc => libm::erfc(x),
+            Self::Cbrt => libm::cbrt(x),
+            Self::Atan2 => libm::atan2(x, y),
+            Self::Pow => libm::pow(x, y),
+            Self::Rem => libm::fmod(x, y),
+        })
+    }
+
+    #[inline]
+    fn compute<P: Primitives>(self, ops: P, ty: Scalar, operands: &[P::Value]) -> P::Value {
+        if ty == Scalar::F64 { self.define::<P, true>(ops, operands) } else { self.define::<P, false>(ops, operands) }
+    }
+
+    #[inline]
+    fn define<P: Primitives, const DOUBLE: bool>(self, ops: P, operands: &[P::Value]) -> P::Value {
+        let x = Float::<P, DOUBLE>(ops, operands[0]);
+        let result = match self {
+            Self::Exp => x.exp(),
+            Self::Log => x.log(),
+            _ => return ops.libm(self, Float::<P, DOUBLE>::TYPE, operands),
+        };
+        result.1
     }
 }

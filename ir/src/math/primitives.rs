@@ -1,0 +1,103 @@
+//! The ops that math functions are made of, and the two ways to run them: on bits, or into IR.
+
+use std::cell::RefCell;
+
+use crate::{Binary, Builder, Cast, MathFn, Op, Predicate, Scalar, Unary, Value, scalar};
+
+/// `ty` is always the type of the operands.
+pub trait Primitives: Copy {
+    type Value: Copy;
+
+    fn constant(self, ty: Scalar, bits: u64) -> Self::Value;
+    fn unary(self, op: Unary, ty: Scalar, a: Self::Value) -> Self::Value;
+    fn binary(self, op: Binary, ty: Scalar, a: Self::Value, b: Self::Value) -> Self::Value;
+    fn compare(self, predicate: Predicate, ty: Scalar, a: Self::Value, b: Self::Value) -> Self::Value;
+    fn select(self, condition: Self::Value, a: Self::Value, b: Self::Value) -> Self::Value;
+    fn fma(self, ty: Scalar, a: Self::Value, b: Self::Value, c: Self::Value) -> Self::Value;
+    fn cast(self, cast: Cast, ty: Scalar, to: Scalar, a: Self::Value) -> Self::Value;
+    fn libm(self, function: MathFn, ty: Scalar, operands: &[Self::Value]) -> Self::Value;
+}
+
+/// Computes each op at once. Inlined, a definition becomes plain arithmetic.
+#[derive(Clone, Copy)]
+pub struct Evaluate;
+
+impl Primitives for Evaluate {
+    type Value = u64;
+
+    #[inline]
+    fn constant(self, _: Scalar, bits: u64) -> u64 {
+        bits
+    }
+
+    #[inline]
+    fn unary(self, op: Unary, ty: Scalar, a: u64) -> u64 {
+        op.apply(ty, a)
+    }
+
+    #[inline]
+    fn binary(self, op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
+        op.apply(ty, a, b)
+    }
+
+    #[inline]
+    fn compare(self, predicate: Predicate, ty: Scalar, a: u64, b: u64) -> u64 {
+        predicate.apply(ty, a, b).into()
+    }
+
+    #[inline]
+    fn select(self, condition: u64, a: u64, b: u64) -> u64 {
+        if condition == 1 { a } else { b }
+    }
+
+    #[inline]
+    fn fma(self, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
+        scalar::fma(ty, a, b, c)
+    }
+
+    #[inline]
+    fn cast(self, cast: Cast, ty: Scalar, to: Scalar, a: u64) -> u64 {
+        cast.apply(ty, to, a)
+    }
+
+    #[inline]
+    fn libm(self, function: MathFn, ty: Scalar, operands: &[u64]) -> u64 {
+        function.apply_libm(ty, operands)
+    }
+}
+
+impl Primitives for &RefCell<&mut Builder> {
+    type Value = Value;
+
+    fn constant(self, ty: Scalar, bits: u64) -> Value {
+        self.borrow_mut().constant(ty, bits)
+    }
+
+    fn unary(self, op: Unary, _: Scalar, a: Value) -> Value {
+        self.borrow_mut().unary(op, a)
+    }
+
+    fn binary(self, op: Binary, _: Scalar, a: Value, b: Value) -> Value {
+        self.borrow_mut().binary(op, a, b)
+    }
+
+    fn compare(self, predicate: Predicate, _: Scalar, a: Value, b: Value) -> Value {
+        self.borrow_mut().compare(predicate, a, b)
+    }
+
+    fn select(self, condition: Value, a: Value, b: Value) -> Value {
+        self.borrow_mut().select(condition, a, b)
+    }
+
+    fn fma(self, _: Scalar, a: Value, b: Value, c: Value) -> Value {
+        self.borrow_mut().fma(a, b, c)
+    }
+
+    fn cast(self, cast: Cast, _: Scalar, to: Scalar, a: Value) -> Value {
+        self.borrow_mut().cast(cast, a, to)
+    }
+
+    fn libm(self, function: MathFn, ty: Scalar, operands: &[Value]) -> Value {
+        self.borrow_mut().op(Op::Libm(function), operands, ty.into())
+    }
+}
