@@ -1,0 +1,150 @@
+//! Elementwise ops, with NumPy's broadcasting of sizes that may be 1 only at run time.
+
+use isobit_ir::{Builder, DType, Op, Predicate, Value, Values};
+
+use super::{Arith, Expr, Num, Tensor, generate, ix, known, select};
+
+/// Applies `element` to the operands' elements, and rounds what it gives to `dtype`.
+pub fn map<const N: usize, E: Arith>(
+    b: &mut Builder,
+    dtype: DType,
+    operands: [Tensor; N],
+    mut element: impl FnMut(&mut Builder, [Num; N]) -> E,
+) -> Tensor {
+    map_all(b, dtype, &operands, |b, elements| element(b, std::array::from_fn(|position| elements[position])))
+}
+
+/// [`map`] for any number of operands.
+pub fn map_all<E: Arith>(
+    b: &mut Builder,
+    dtype: DType,
+    operands: &[Tensor],
+    mut element: impl FnMut(&mut Builder, &[Num]) -> E,
+) -> Tensor {
+    let sizes = operands.iter().fold(Values::new(), |sizes, operand| {
+        let own = operand.sizes(b);
+        broadcast_sizes(b, &sizes, &own)
+    });
+    generate(b, dtype, &sizes, |b, at| {
+        let elements: Vec<Num> = operands.iter().map(|operand| operand.broadcast_at(&sizes, at).emit(b)).collect();
+        element(b, &elements)
+    })
+}
+
+/// The sizes that two shapes broadcast to, aligned at their ends. Checks that they do.
+pub fn broadcast_sizes(b: &mut Builder, left: &[Value], right: &[Value]) -> Values {
+    let shared = left.len().min(right.len());
+    let (left_only, left) = left.split_at(left.len() - shared);
+    let (right_only, right) = right.split_at(right.len() - shared);
+    let both = left.iter().zip(right).map(|(&left, &right)| broadcast_size(b, left, right));
+    left_only.iter().chain(right_only).copied().chain(both).collect()
+}
+
+fn broadcast_size(b: &mut Builder, left: Value, right: Value) -> Value {
+    let (left, right) = (b.resolve(left), b.resolve(right));
+    let (left_parts, right_parts) = (parts(b, left), parts(b, right));
+    if right_parts.iter().all(|part| left_parts.contains(part)) {
+        return left;
+    }
+    if left_parts.iter().all(|part| right_parts.contains(part)) {
+        return right;
+    }
+    let message = "sizes {} and {} do not broadcast";
+    if is_one_only_with(b, left, right) && is_one_only_with(b, right, left) {
+        left.equals(right).check(b, message, &[left, right]);
+        return b.resolve(left);
+    }
+    (left.equals(right) | left.equals(1) | right.equals(1)).check(b, message, &[left, right]);
+    if is_one_only_with(b, left, right) {
+        return left;
+    }
+    if is_one_only_with(b, right, left) {
+        return right;
+    }
+    // One order for both, so that equal broadcasts are one value.
+    let (first, second) = (left.min(right), left.max(right));
+    select(first.equals(1), second, first).value(b)
+}
+
+/// The sizes other than 1 that `size` is the broadcast of.
+fn parts(b: &Builder, size: Value) -> Vec<Value> {
+    let (mut parts, mut pending, mut seen) = (Vec::new(), vec![size], Vec::new());
+    while let Some(size) = pending.pop().map(|size| b.resolve(size)) {
+        if seen.contains(&size) || known(b, size) == Some(1) {
+            continue;
+        }
+        seen.push(size);
+        match b.definition(size) {
+            Some((Op::Select, &[is_one, second, first]))
+                if let Some((Op::Compare(Predicate::Eq), &[tested, one])) = b.definition(is_one)
+                    && (tested, known(b, one)) == (first, Some(1))
+                    && is_checked_broadcast(b, first, second) =>
+            {
+                pending.extend([first, second]);
+            }
+            _ => parts.push(size),
+        }
+    }
+    parts
+}
+
+/// Whether a select between these sizes came from [`broadcast_size`], and not from the program's own arithmetic.
+fn is_checked_broadcast(b: &Builder, first: Value, second: Value) -> bool {
+    b.insts.values().rev().any(|inst| {
+        matches!(&inst.op, Op::Assert(message) if message.ends_with("do not broadcast"))
+            && (inst.operands[1..] == [first, second] || inst.operands[1..] == [second, first])
+            && known(b, inst.operands[0]) == Some(-1)
+    })
+}
+
+/// Whether `size` being 1 is known to make `other` 1 too.
+fn is_one_only_with(b: &mut Builder, size: Value, other: Value) -> bool {
+    let is_one = size.equals(1).value(b);
+    if known(b, is_one) == Some(0) {
+        return true;
+    }
+    // The builder folds this choice away when it can prove the implication.
+    let one = b.index(1);
+    known(b, other).is_none() && b.select(is_one, one, other) == b.resolve(other)
+}
+
+impl Tensor {
+    /// The element that broadcasts to `indices` of a result with these `sizes`.
+    pub fn broadcast_at(self, sizes: &[Value], indices: &[Value]) -> Expr {
+        let (sizes, indices) = (Values::from_slice(sizes), Values::from_slice(indices));
+        Expr::new(move |b| {
+            let own = self.sizes(b);
+            self.at(&broadcast_indices(b, &own, &sizes, &indices)).emit(b)
+        })
+    }
+
+    /// Checks that the tensor broadcasts to exactly `sizes`, of which there are at least as many as it has axes.
+    pub fn check_broadcasts_to(self, b: &mut Builder, sizes: &[Value]) {
+        for (own, &size) in self.sizes(b).into_iter().rev().zip(sizes.iter().rev()) {
+            let fits = if is_one_only_with(b, own, size) { own.equals(size) } else { own.equals(size) | own.equals(1) };
+            fits.check(b, "size {} does not broadcast to {}", &[own, size]);
+        }
+    }
+
+    /// Repeats the tensor along its missing axes and those of size 1.
+    pub fn broadcast_to(self, b: &mut Builder, sizes: &[Value]) -> Tensor {
+        self.check_broadcasts_to(b, sizes);
+        if self.sizes(b) == b.resolve_all(sizes) {
+            return self;
+        }
+        generate(b, self.dtype, sizes, |_, at| self.broadcast_at(sizes, at))
+    }
+}
+
+/// The indices into sizes `own` for `indices` into the `sizes` that they broadcast to.
+pub(super) fn broadcast_indices(b: &mut Builder, own: &[Value], sizes: &[Value], indices: &[Value]) -> Values {
+    let skipped = sizes.len() - own.len();
+    let axes = own.iter().zip(&sizes[skipped..]).zip(&indices[skipped..]);
+    axes.map(|((&own, &size), &index)| {
+        if b.resolve(own) == b.resolve(size) && known(b, own) != Some(1) {
+            return index;
+        }
+        (ix(index) * own.differs(1)).value(b)
+    })
+    .collect()
+}
