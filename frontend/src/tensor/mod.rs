@@ -16,20 +16,28 @@
 mod broadcast;
 mod contract;
 mod convert;
+mod convolution;
 mod expr;
 mod indexing;
 mod layout;
 mod reduce;
+mod resize;
+mod sort;
+mod window;
 
 pub use broadcast::{broadcast_sizes, map, map_all};
 use bytes::Bytes;
 pub use contract::{contract, matmul};
 pub use convert::{computed_as, dtype_of};
+pub use convolution::Convolution;
 pub use expr::{Arith, Expr, Num, guarded, ix, select};
 pub use indexing::{Update, checked_index, scatter, wrapped_index};
 use isobit_ir::{Builder, DType, Data, Diagnostic, MAX_RANK, Op, Type, Value, Values};
 pub use layout::{PadMode, Span, concat};
 pub use reduce::{Combiner, Extreme, arg_extreme, order_key, reduce};
+pub use resize::{Curve, Interpolation};
+pub use sort::{sort_by, sort_by_key};
+pub use window::{Layout, Sliding, Window};
 
 /// The most elements that are computed one by one at import: enough for the pads of a tensor of the highest rank.
 const MAX_UNROLLED: usize = 2 * MAX_RANK;
