@@ -1,0 +1,99 @@
+//! NumPy's `.npy` format. Elements move between the file and the tensor with no copy in between.
+
+use std::io::{self, Read, Write};
+
+use isobit_ir::{DType, Report};
+
+use super::{Tensor, View};
+
+impl Tensor {
+    /// Reads one array, in either byte order and in C or Fortran order.
+    pub fn read_npy(mut reader: impl Read) -> Result<Tensor, Report> {
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => Report::new("the .npy data is cut short"),
+            _ => Report::new(format!("not a .npy array: {error}")),
+        };
+        let header = npyz::NpyHeader::from_reader(&mut reader).map_err(unreadable)?;
+        let descr = header.dtype().descr();
+        let (byte_order, code) = descr.trim_matches('\'').split_at_checked(1).unwrap_or_default();
+        let dtype = DType::ALL.iter().copied().find(|&dtype| type_code(dtype) == code);
+        let dtype = dtype.ok_or_else(|| Report::new(format!("NumPy's element type {descr} is not supported")))?;
+        let shape: Vec<usize> = header.shape().iter().map(|&size| size as usize).collect();
+
+        let mut tensor = Tensor::unfilled(dtype, &shape)?;
+        reader.read_exact(tensor.bytes_mut()).map_err(unreadable)?;
+        if byte_order == ">" {
+            tensor.bytes_mut().chunks_exact_mut(dtype.bytes()).for_each(<[u8]>::reverse);
+        }
+        if header.order() == npyz::Order::C || shape.len() < 2 || tensor.is_empty() {
+            return Ok(tensor);
+        }
+        let stride = |axis| (dtype.bytes() * shape[..axis].iter().product::<usize>()) as isize;
+        let strides: Vec<isize> = (0..shape.len()).map(stride).collect();
+        // SAFETY: column-major strides reach exactly the tensor's elements.
+        unsafe { View::from_raw(dtype, &shape, Some(&strides), tensor.block.data(), false) }.to_tensor()
+    }
+
+    pub fn write_npy(&self, mut writer: impl Write) -> io::Result<()> {
+        const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x01\x00";
+        let shape: String = self.shape.iter().map(|size| format!("{size},")).collect();
+        let header = format!("{{'descr': '<{}', 'fortran_order': False, 'shape': ({shape})}}", type_code(self.dtype));
+        let prefix = MAGIC_AND_VERSION.len() + 2;
+        let length = (prefix + header.len() + 1).next_multiple_of(64) - prefix;
+        let header = format!("{header:0$}\n", length - 1);
+        writer.write_all(&[MAGIC_AND_VERSION, &(length as u16).to_le_bytes(), header.as_bytes()].concat())?;
+        writer.write_all(self.bytes())
+    }
+}
+
+fn type_code(dtype: DType) -> String {
+    let kind = match dtype {
+        DType::Bool => 'b',
+        // NumPy has no bf16, and saves that of `ml_dtypes` as two raw bytes.
+        DType::BF16 => 'V',
+        _ if dtype.is_float() => 'f',
+        _ if dtype.is_unsigned() => 'u',
+        _ => 'i',
+    };
+    format!("{kind}{}", dtype.bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(header: &str, data: &[u8]) -> String {
+        let header = format!("{header}\n");
+        let file = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat();
+        Tensor::read_npy(&file[..]).map_or_else(|error| error.message, |tensor| tensor.to_string())
+    }
+
+    #[test]
+    fn every_type_and_rank_reads_back() {
+        for &dtype in DType::ALL {
+            for shape in [&[][..], &[0], &[5], &[2, 0, 3], &[2, 3]] {
+                let tensor = Tensor::from_fn(dtype, shape, |position| position as u64 + 1).unwrap();
+                let mut file = Vec::new();
+                tensor.write_npy(&mut file).unwrap();
+                assert_eq!(Tensor::read_npy(&file[..]), Ok(tensor));
+            }
+        }
+    }
+
+    #[test]
+    fn fortran_order_and_big_endian() {
+        let header = "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }";
+        assert_eq!(read(header, &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 1, 0]), "2x3xi16=[1 2 3][4 5 256]");
+    }
+
+    #[test]
+    fn refusals() {
+        assert_eq!(
+            read("{'descr': '<i4', 'fortran_order': False, 'shape': (2,)}", &[0; 7]),
+            "the .npy data is cut short"
+        );
+        let complex = read("{'descr': '<c8', 'fortran_order': False, 'shape': ()}", &[0; 8]);
+        assert_eq!(complex, "NumPy's element type '<c8' is not supported");
+        assert!(read("[]", &[]).starts_with("not a .npy array"));
+    }
+}
