@@ -3,15 +3,26 @@
 /// The binary interface, generated from `include/isobit.h`, where it is documented.
 #[allow(non_camel_case_types, unsafe_code)]
 pub mod abi;
+mod call;
+mod context;
 mod cpu;
+mod float_mode;
 mod memory;
 mod metadata;
+mod module;
+mod seed;
 mod signature;
+mod sort;
 mod tensor;
+mod threads;
 
+pub use call::{CallError, CallOptions, Entry};
 pub use cpu::{CPU_FEATURES, host_has};
 pub use isobit_ir::{DType, Extent, Port, PortKind, Report, Signature};
 pub use memory::trim_memory;
 pub use metadata::{EntryMetadata, Metadata};
+pub use module::Module;
+pub use seed::fresh_seed;
 pub use signature::{check_arguments, port_type, select_entry};
 pub use tensor::{Element, Tensor, View, format_element};
+pub use threads::{MAX_THREADS, default_threads};

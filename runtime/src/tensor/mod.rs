@@ -86,6 +86,16 @@ impl Tensor {
         Ok(Tensor { dtype, shape: Shape::from_slice(shape), len, block })
     }
 
+    /// The block has room for the shape's `len` elements.
+    #[inline]
+    pub(crate) fn from_block(dtype: DType, shape: Shape, len: usize, block: Block) -> Tensor {
+        Tensor { dtype, shape, len, block }
+    }
+
+    pub(crate) fn block_mut(&mut self) -> &mut Block {
+        &mut self.block
+    }
+
     #[inline]
     pub fn dtype(&self) -> DType {
         self.dtype
