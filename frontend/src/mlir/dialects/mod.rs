@@ -1,0 +1,5 @@
+//! MLIR's core dialects.
+
+pub mod arith;
+pub mod elementwise;
+pub mod func;

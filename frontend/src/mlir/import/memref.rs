@@ -1,0 +1,287 @@
+//! A memref: a buffer, and the values that describe a view of it.
+
+use isobit_ir::{Builder, DType, Diagnostic, LoopKind, MAX_RANK, Op, Value, Values};
+
+use super::item::{check_rank, check_static_sizes, with_static};
+use crate::mlir::syntax::{AffineExpr, AffineOp, Attr, Result, Shaped};
+use crate::tensor::{Arith, Expr, Num, Tensor, generate_rolled, ix, known};
+
+/// Every element of a view lies inside its buffer. That is checked when the view is made, so an access checks only its
+/// indices.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MemRef {
+    pub dtype: DType,
+    pub buffer: Value,
+    pub capacity: Value,
+    pub offset: Value,
+    pub sizes: Values,
+    pub strides: Values,
+    /// The rank of an unranked memref, which has [`MAX_RANK`] sizes and strides. The unused ones are 1 and 0.
+    pub open_rank: Option<Value>,
+    /// Whether the buffer is a constant of the program.
+    pub is_constant: bool,
+}
+
+/// What a type says of an offset and of strides.
+struct Layout {
+    offset: Option<i64>,
+    strides: Vec<Option<Value>>,
+}
+
+impl MemRef {
+    /// A row-major view of a whole buffer.
+    pub fn dense(b: &mut Builder, dtype: DType, buffer: Value, sizes: &[Value]) -> MemRef {
+        let (capacity, offset, strides) = (b.product(sizes), b.index(0), MemRef::dense_strides(b, sizes));
+        MemRef { dtype, buffer, capacity, offset, sizes: sizes.into(), strides, open_rank: None, is_constant: false }
+    }
+
+    pub fn dense_strides(b: &mut Builder, sizes: &[Value]) -> Values {
+        (0..sizes.len()).map(|axis| b.product(&sizes[axis + 1..])).collect()
+    }
+
+    /// A new buffer of valid sizes, holding what `element` computes from each index.
+    pub fn allocate<E: Arith>(
+        b: &mut Builder,
+        dtype: DType,
+        sizes: &[Value],
+        element: impl FnMut(&mut Builder, &[Value]) -> E,
+    ) -> MemRef {
+        let buffer = b.alloc(dtype.storage(), sizes);
+        let memref = MemRef::dense(b, dtype, buffer, sizes);
+        memref.write_each(b, LoopKind::Independent, element);
+        memref
+    }
+
+    pub fn from_tensor(b: &mut Builder, tensor: Tensor) -> MemRef {
+        let sizes = tensor.sizes(b);
+        MemRef::allocate(b, tensor.dtype, &sizes, |_, at| tensor.at(at))
+    }
+
+    /// A copy of what the view holds now.
+    pub fn to_tensor(&self, b: &mut Builder) -> Tensor {
+        generate_rolled(b, self.dtype, &self.sizes, |b, at| self.load(b, at))
+    }
+
+    /// Overwrites the view with a tensor of the same sizes.
+    pub fn assign(&self, b: &mut Builder, tensor: Tensor) -> Result<()> {
+        self.fill(b, |_, at| tensor.at(at))
+    }
+
+    /// Overwrites the view with what `element` computes from each index. That must not read this buffer.
+    pub fn fill<E: Arith>(&self, b: &mut Builder, element: impl FnMut(&mut Builder, &[Value]) -> E) -> Result<()> {
+        self.check_writable(b)?;
+        let kind = if self.is_injective(b) { LoopKind::Independent } else { LoopKind::Sequential };
+        self.write_each(b, kind, element);
+        Ok(())
+    }
+
+    /// The element at indices that are in range.
+    pub fn load(&self, b: &mut Builder, indices: &[Value]) -> Num {
+        let position = self.position(b, indices);
+        Num { value: b.load(self.buffer, position), dtype: self.dtype }
+    }
+
+    /// Writes at indices that are in range.
+    pub fn store(&self, b: &mut Builder, indices: &[Value], element: Value) -> Result<()> {
+        self.check_writable(b)?;
+        let position = self.position(b, indices);
+        b.store(self.buffer, position, element);
+        Ok(())
+    }
+
+    pub fn position(&self, b: &mut Builder, indices: &[Value]) -> Value {
+        indices
+            .iter()
+            .zip(&self.strides)
+            .fold(self.offset, |sum, (&index, &stride)| (ix(index) * stride + sum).value(b))
+    }
+
+    pub fn is_empty(&self) -> Expr {
+        self.sizes.iter().fold(false.expr(), |any, size| any | size.equals(0))
+    }
+
+    /// Checks a view whose offset and strides are arbitrary against the buffer. Its sizes are valid.
+    pub fn check_inside_buffer(&self, b: &mut Builder) {
+        let (mut first, mut last, mut reach) = (self.offset, self.offset, 0.0.value(b));
+        for (&size, &stride) in self.sizes.iter().zip(&self.strides) {
+            let span = ((ix(size) - 1) * stride).value(b);
+            (first, last) = ((span.lesser(0) + first).value(b), (span.larger(0) + last).value(b));
+            // The float sum tells whether the integer ones wrapped.
+            reach = (((size.cast(DType::F64) - 1) * stride).magnitude() + reach).value(b);
+        }
+        let is_inside = first.inside(self.capacity) & last.inside(self.capacity) & reach.at_most(isobit_ir::MAX_SIZE);
+        let message = "a view of elements {} to {} leaves its buffer of {} elements";
+        (self.is_empty() | is_inside).check(b, message, &[first, last, self.capacity]);
+    }
+
+    /// Whether it is proved that no two indices share an element.
+    pub fn is_injective(&self, b: &mut Builder) -> bool {
+        let mut axes: Vec<usize> =
+            (0..self.sizes.len()).filter(|&axis| known(b, self.sizes[axis]) != Some(1)).collect();
+        // Only a view with elements matters, so each size may be taken as at least 1.
+        let nonempty = (!self.is_empty()).value(b);
+        let (dense, mut reach) = (MemRef::dense_strides(b, &self.sizes), b.index(0));
+        if known(b, nonempty) == Some(0) || axes.iter().all(|&axis| b.resolve(self.strides[axis]) == dense[axis]) {
+            return true;
+        }
+        while let Some(next) = axes.iter().rposition(|&axis| b.proves_at_most(reach, 1, self.strides[axis])) {
+            let axis = axes.remove(next);
+            reach = ((ix(self.sizes[axis]) - 1) * self.strides[axis] + reach).value(b);
+        }
+        axes.is_empty()
+    }
+
+    /// The view as one of this type, unless its rank is another.
+    pub(super) fn conform(mut self, b: &mut Builder, ty: &Shaped) -> Result<Option<MemRef>> {
+        let Some(shape) = &ty.shape else {
+            self.open_rank.get_or_insert(b.index(self.sizes.len() as i64));
+            self.sizes.resize(MAX_RANK, b.index(1));
+            self.strides.resize(MAX_RANK, b.index(0));
+            return Ok(Some(self));
+        };
+        match self.open_rank.take() {
+            Some(rank) => check_rank(b, rank, shape.len()),
+            None if self.sizes.len() != shape.len() => return Ok(None),
+            None => {}
+        }
+        self.sizes = check_static_sizes(b, &self.sizes, shape);
+        self.strides.truncate(shape.len());
+        let layout = Layout::of(b, ty, &self.sizes)?;
+        if let Some(declared) = layout.offset.filter(|&declared| known(b, self.offset) != Some(declared)) {
+            let message = format!("the view's offset is {{}}, but its type says {declared}");
+            (self.offset.equals(declared) | self.is_empty()).check(b, message, &[self.offset]);
+        }
+        for (axis, declared) in layout.strides.iter().enumerate() {
+            if let Some(declared) = declared.filter(|&declared| b.resolve(declared) != b.resolve(self.strides[axis])) {
+                let fits = self.strides[axis].equals(declared) | self.sizes[axis].equals(1) | self.is_empty();
+                let message = format!("dimension {axis} has stride {{}}, but the type says {{}}");
+                fits.check(b, message, &[self.strides[axis], declared]);
+            }
+        }
+        Ok(Some(self.with_layout(b, &layout)))
+    }
+
+    /// Buffer, capacity, offset, the rank if it is open, sizes and strides.
+    pub(super) fn values(mut self, b: &mut Builder) -> Values {
+        if self.is_constant {
+            // Whoever gets these values may write through them.
+            self.buffer = b.op(Op::Clone, &[self.buffer, self.capacity, self.capacity], b.ty(self.buffer));
+        }
+        [self.buffer, self.capacity, self.offset]
+            .into_iter()
+            .chain(self.open_rank)
+            .chain(self.sizes)
+            .chain(self.strides)
+            .collect()
+    }
+
+    /// The view that [`values`](Self::values) describe, taking nothing from its type.
+    pub(super) fn from_raw_values(dtype: DType, is_ranked: bool, values: &[Value]) -> MemRef {
+        let (head, rest) = values.split_at(if is_ranked { 3 } else { 4 });
+        let (sizes, strides) = rest.split_at(rest.len() / 2);
+        let (buffer, capacity, offset, open_rank) = (head[0], head[1], head[2], head.get(3).copied());
+        MemRef {
+            dtype,
+            buffer,
+            capacity,
+            offset,
+            sizes: sizes.into(),
+            strides: strides.into(),
+            open_rank,
+            is_constant: false,
+        }
+    }
+
+    /// The same, for a view that is known to be of this type.
+    pub(super) fn from_values(b: &mut Builder, dtype: DType, ty: &Shaped, values: &[Value]) -> Result<MemRef> {
+        let mut memref = MemRef::from_raw_values(dtype, ty.shape.is_some(), values);
+        let Some(shape) = &ty.shape else { return Ok(memref) };
+        memref.sizes = with_static(b, &memref.sizes, shape);
+        let layout = Layout::of(b, ty, &memref.sizes)?;
+        Ok(memref.with_layout(b, &layout))
+    }
+
+    fn with_layout(mut self, b: &mut Builder, layout: &Layout) -> MemRef {
+        self.offset = layout.offset.map_or(self.offset, |offset| b.index(offset));
+        self.strides
+            .iter_mut()
+            .zip(&layout.strides)
+            .for_each(|(stride, declared)| *stride = declared.unwrap_or(*stride));
+        self
+    }
+
+    fn check_writable(&self, b: &Builder) -> Result<()> {
+        match (self.is_constant, b.computes_elements()) {
+            (true, _) => Err(Diagnostic::error("this writes to a constant global")),
+            (_, true) => Err(Diagnostic::error("the body of an op on tensors can't write to a memref")),
+            _ => Ok(()),
+        }
+    }
+
+    fn write_each<E: Arith>(
+        &self,
+        b: &mut Builder,
+        kind: LoopKind,
+        mut element: impl FnMut(&mut Builder, &[Value]) -> E,
+    ) {
+        let (zero, one) = (b.index(0), b.index(1));
+        let loops: Vec<_> = self.sizes.iter().map(|&size| b.begin(Op::For(kind), &[zero, size, one])).collect();
+        let at: Values = loops.iter().map(|pending| pending.params[0]).collect();
+        let (element, position) = (element(b, &at).cast(self.dtype).value(b), self.position(b, &at));
+        b.store(self.buffer, position, element);
+        loops.into_iter().rev().for_each(|pending| drop(b.finish(pending, &[])));
+    }
+}
+
+impl Layout {
+    fn of(b: &mut Builder, ty: &Shaped, sizes: &[Value]) -> Result<Layout> {
+        let Some(layout) = &ty.layout else {
+            return Ok(Layout {
+                offset: Some(0),
+                strides: MemRef::dense_strides(b, sizes).into_iter().map(Some).collect(),
+            });
+        };
+        let (offset, strides) = MemRef::strided_layout(layout, sizes.len())?;
+        Ok(Layout { offset, strides: strides.into_iter().map(|stride| stride.map(|stride| b.index(stride))).collect() })
+    }
+}
+
+impl MemRef {
+    /// The offset and strides of `strided<..>`, or of an affine map that says the same. Dynamic ones are `None`.
+    pub fn strided_layout(layout: &Attr, rank: usize) -> Result<(Option<i64>, Vec<Option<i64>>)> {
+        let mut terms = vec![Some(0); rank + 1];
+        let is_strided = match layout {
+            Attr::Strided { strides, offset } if strides.len() == rank => return Ok((*offset, strides.to_vec())),
+            Attr::Map(map) if map.dims == rank && map.results.len() == 1 => {
+                add_terms(&map.results[0], Some(1), &mut terms)
+            }
+            _ => false,
+        };
+        let offset = terms.pop().flatten();
+        is_strided.then_some((offset, terms)).ok_or_else(|| {
+            Diagnostic::error("a memref's layout has to be one stride for each dimension, and an offset")
+                .help("`mlir-opt --normalize-memrefs` removes other layouts")
+        })
+    }
+}
+
+/// Adds `scale * expr` to the coefficients of the dimensions and, last, the constant. Tells whether it is linear.
+fn add_terms(expr: &AffineExpr, scale: Option<i64>, terms: &mut [Option<i64>]) -> bool {
+    let times = |factor: &AffineExpr| match *factor {
+        AffineExpr::Const(factor) => Some(scale.and_then(|scale| scale.checked_mul(factor))),
+        AffineExpr::Symbol(_) => Some(None),
+        _ => None,
+    };
+    let (position, addend) = match expr {
+        AffineExpr::Dim(dim) => (*dim, scale),
+        AffineExpr::Binary(AffineOp::Add, a, b) => return add_terms(a, scale, terms) && add_terms(b, scale, terms),
+        AffineExpr::Binary(AffineOp::Mul, a, b) => {
+            let scaled = times(b).map(|scale| (a, scale)).or(times(a).map(|scale| (b, scale)));
+            return scaled.is_some_and(|(rest, scale)| add_terms(rest, scale, terms));
+        }
+        AffineExpr::Binary(..) => return false,
+        leaf => (terms.len() - 1, times(leaf).flatten()),
+    };
+    terms[position] = terms[position].zip(addend).and_then(|(sum, addend)| sum.checked_add(addend));
+    true
+}

@@ -1,0 +1,32 @@
+//! MLIR text in, core IR out.
+//!
+//! [`syntax`] parses the text into generic ops. [`table`] has a row for each op that we know, which gives its custom
+//! form and the function that imports it. [`import`] walks the ops and calls those functions.
+
+mod dialects;
+pub mod import;
+pub mod syntax;
+pub mod table;
+
+use isobit_ir::{Diagnostic, Module};
+
+/// Imports every public function. The module has no source yet.
+pub fn import(text: &str) -> Result<Module, Diagnostic> {
+    check_is_text(text)?;
+    let document = syntax::parse(text, table::syntax_of)?;
+    import::module(&document)
+}
+
+/// Names the kinds of binary file that get taken for MLIR text. Their invalid bytes have become U+FFFD.
+fn check_is_text(text: &str) -> Result<(), Diagnostic> {
+    if text.starts_with("ML\u{fffd}R") {
+        return Err(Diagnostic::error("this is MLIR bytecode, and only MLIR text is supported")
+            .help("convert it with `mlir-opt model.mlirbc -o model.mlir`, or with its producer's own `*-opt` tool"));
+    }
+    if text.chars().take(8).any(|character| character == '\0') {
+        return Err(
+            Diagnostic::error("this is binary data or UTF-16, not UTF-8 text").help("save the program as UTF-8")
+        );
+    }
+    Ok(())
+}

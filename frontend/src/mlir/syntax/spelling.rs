@@ -1,0 +1,66 @@
+//! Other releases' names for ops and attributes. Importers see only the current ones.
+
+use super::{Operation, Syntax};
+
+/// An old name, and the current one.
+const OPS: &[(&str, &str)] = &[
+    ("builtin.func", "func.func"),
+    ("linalg.init_tensor", "tensor.empty"),
+    ("linalg.pad_tensor", "tensor.pad"),
+    ("linalg.tensor_collapse_shape", "tensor.collapse_shape"),
+    ("linalg.tensor_expand_shape", "tensor.expand_shape"),
+    ("linalg.collapse_shape", "memref.collapse_shape"),
+    ("linalg.expand_shape", "memref.expand_shape"),
+    ("tensor.pack", "linalg.pack"),
+    ("tensor.unpack", "linalg.unpack"),
+    ("arith.maxf", "arith.maximumf"),
+    ("arith.minf", "arith.minimumf"),
+    ("maxf", "arith.maximumf"),
+    ("minf", "arith.minimumf"),
+    ("arith.addui_carry", "arith.addui_extended"),
+    ("math.abs", "math.absf"),
+    ("bufferization.to_memref", "bufferization.to_buffer"),
+    ("memref.buffer_cast", "bufferization.to_buffer"),
+    ("memref.tensor_load", "bufferization.to_tensor"),
+    ("memref.clone", "bufferization.clone"),
+    ("scf.foreach_thread", "scf.forall"),
+    ("scf.foreach_thread.perform_concurrently", "scf.forall.in_parallel"),
+    ("util.do_not_optimize", "util.optimization_barrier"),
+    ("tosa.div", "tosa.intdiv"),
+    ("tosa.int_div", "tosa.intdiv"),
+];
+
+/// An op (or `*`, or a dialect), an old name of one of its attributes, and the current one.
+const ATTRIBUTES: &[(&str, &str, &str)] = &[
+    ("*", "operand_segment_sizes", "operandSegmentSizes"),
+    ("*", "odsOperandSegmentSizes", "operandSegmentSizes"),
+    ("arith", "overflow", "overflowFlags"),
+    ("arith", "exact", "isExact"),
+    ("func.func", "type", "function_type"),
+    ("affine.for", "lower_bound", "lowerBoundMap"),
+    ("affine.for", "upper_bound", "upperBoundMap"),
+    ("tosa.const", "value", "values"),
+    ("tosa.const_shape", "value", "values"),
+];
+
+/// Where an op without a dialect is looked for. The standard dialect was split into these.
+const IMPLIED_DIALECTS: &[&str] = &["builtin", "arith", "func", "cf", "math", "memref", "tensor"];
+
+pub(super) fn current_name(written: &str, syntax_of: fn(&str) -> Option<Syntax>) -> String {
+    let name = written.strip_prefix("std.").unwrap_or(written);
+    if let Some((_, current)) = OPS.iter().find(|(old, _)| *old == name) {
+        return (*current).to_owned();
+    }
+    let dialects = if name.contains('.') { &[] } else { IMPLIED_DIALECTS };
+    let mut candidates = dialects.iter().map(|dialect| format!("{dialect}.{name}"));
+    candidates.find(|name| syntax_of(name).is_some()).unwrap_or_else(|| written.to_owned())
+}
+
+pub(super) fn respell(op: &mut Operation) {
+    let dialect = op.name.split('.').next();
+    for &(owner, old, current) in ATTRIBUTES {
+        if owner == "*" || owner == &*op.name || Some(owner) == dialect {
+            op.attrs.rename(old, current);
+        }
+    }
+}
