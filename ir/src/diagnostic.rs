@@ -74,14 +74,29 @@ impl Diagnostic {
     }
 
     pub fn report(self, source: &Source) -> Report {
-        let excerpts = self.labels.into_iter().map(|(location, label)| source.excerpt(location, label)).collect();
-        Report { message: self.message, excerpts, help: self.help }
+        source.reports(vec![self]).remove(0)
     }
 }
 
 impl Source {
+    /// The report of each diagnostic. The text is scanned once, however many there are.
+    pub fn reports(&self, diagnostics: Vec<Diagnostic>) -> Vec<Report> {
+        let labels = diagnostics.iter().flat_map(|diagnostic| &diagnostic.labels);
+        let scanned = &self.text[..self.text.floor_char_boundary(labels.map(|label| label.0.start).max().unwrap_or(0))];
+        let newlines: Vec<usize> = scanned.match_indices('\n').map(|(at, _)| at).collect();
+        let excerpt = |(location, label): (Location, String)| {
+            self.excerpt(location, 1 + newlines.partition_point(|&at| at < location.start), label)
+        };
+        let report = |Diagnostic { message, labels, help }| Report {
+            message,
+            excerpts: labels.into_iter().map(excerpt).collect(),
+            help,
+        };
+        diagnostics.into_iter().map(report).collect()
+    }
+
     /// The first line of `location`. A line can hold megabytes of weights, so only the part near its start is kept.
-    fn excerpt(&self, location: Location, label: String) -> Excerpt {
+    fn excerpt(&self, location: Location, line: usize, label: String) -> Excerpt {
         const CONTEXT: usize = 200;
         let text = &self.text;
         let start = text.floor_char_boundary(location.start);
@@ -90,7 +105,7 @@ impl Source {
         let to = text[start..near.end].find(['\r', '\n']).map_or(near.end, |at| start + at);
         Excerpt {
             file: self.name.clone(),
-            line: 1 + text[..start].matches('\n').count(),
+            line,
             text: text[from..to].to_owned(),
             span: start - from..text.floor_char_boundary(location.end.clamp(start, to)) - from,
             label,

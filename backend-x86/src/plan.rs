@@ -1,0 +1,175 @@
+//! Decides, before any code is made, which routines there are, and numbers the constants and the failure sites.
+
+use std::ops::Range;
+
+use isobit_ir::{Data, Diagnostic, FuncId, Inst, InstData, MAX_CALL_DEPTH, Module, Op, Region, Report};
+use rustc_hash::FxHashMap;
+
+use crate::outline::{Outline, Shape, outline};
+
+/// A position in [`Plan::routines`].
+pub type RoutineId = usize;
+
+pub struct Plan<'m> {
+    pub module: &'m Module,
+    pub routines: Vec<Routine>,
+    /// In the order of [`Module::entries`].
+    pub entries: Vec<RoutineId>,
+    pub callees: FxHashMap<FuncId, RoutineId>,
+    pub launches: FxHashMap<(FuncId, Inst), Launch>,
+    pub constants: Vec<&'m Data>,
+    pub constant_numbers: FxHashMap<&'m Data, usize>,
+    /// What to report for each op that can fail.
+    pub sites: Vec<Diagnostic>,
+    pub site_numbers: FxHashMap<(FuncId, Inst), usize>,
+}
+
+/// One function of machine code.
+#[derive(Clone, Copy)]
+pub struct Routine {
+    pub func: FuncId,
+    pub role: Role,
+    /// How many ops it has, not counting those of its tasks.
+    pub size: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    /// The function as the runtime calls it.
+    Entry,
+    /// The function as other functions call it.
+    Callee,
+    /// The body of this `Parallel`, and of every other of its shape.
+    Task(Inst),
+}
+
+/// How one `Parallel` starts its tasks.
+pub struct Launch {
+    pub routine: RoutineId,
+    pub outline: Outline,
+    /// The sites inside it. Its routine may be shared, so it is told the first one.
+    pub sites: Range<usize>,
+}
+
+impl<'m> Plan<'m> {
+    pub fn new(module: &'m Module) -> Result<Plan<'m>, Report> {
+        let plan = Plan {
+            module,
+            routines: Vec::new(),
+            entries: Vec::new(),
+            callees: FxHashMap::default(),
+            launches: FxHashMap::default(),
+            constants: Vec::new(),
+            constant_numbers: FxHashMap::default(),
+            sites: Vec::new(),
+            site_numbers: FxHashMap::default(),
+        };
+        let mut planner =
+            Planner { plan, shapes: FxHashMap::default(), called: Vec::new(), sizes: FxHashMap::default() };
+        for (func, ..) in module.entries() {
+            let routine = planner.add_function(func, Role::Entry)?;
+            planner.plan.entries.push(routine);
+        }
+        while let Some(func) = planner.called.pop() {
+            if !planner.plan.callees.contains_key(&func) {
+                let routine = planner.add_function(func, Role::Callee)?;
+                planner.plan.callees.insert(func, routine);
+            }
+        }
+        Ok(planner.plan)
+    }
+
+    pub fn all_routines(&self) -> Vec<RoutineId> {
+        (0..self.routines.len()).collect()
+    }
+
+    /// Users' names are only in the metadata.
+    pub fn symbol(&self, routine: RoutineId) -> String {
+        let role = match self.routines[routine].role {
+            Role::Entry => "entry",
+            Role::Callee => "function",
+            Role::Task(_) => "task",
+        };
+        format!("isobit_{role}_{routine}")
+    }
+}
+
+struct Planner<'m> {
+    plan: Plan<'m>,
+    shapes: FxHashMap<Shape, RoutineId>,
+    called: Vec<FuncId>,
+    /// Of the functions visited so far. One can be both an entry and a callee.
+    sizes: FxHashMap<FuncId, usize>,
+}
+
+impl Planner<'_> {
+    fn add_function(&mut self, func: FuncId, role: Role) -> Result<RoutineId, Report> {
+        let size = match self.sizes.get(&func) {
+            Some(&size) => size,
+            None => self.visit(func, self.plan.module.functions[func].body)?,
+        };
+        self.sizes.insert(func, size);
+        self.plan.routines.push(Routine { func, role, size });
+        Ok(self.plan.routines.len() - 1)
+    }
+
+    /// Gives the size of `region`.
+    fn visit(&mut self, func: FuncId, region: Region) -> Result<usize, Report> {
+        let module = self.plan.module;
+        let function = &module.functions[func];
+        let mut size = function[region].insts.len();
+        for &inst in &function[region].insts {
+            let data = &function[inst];
+            if !is_lowered(data, data.results.iter().any(|&result| function.ty(result).is_tensor())) {
+                let message = format!("internal error: the backend was given {:?}, which the midend lowers", data.op);
+                return Err(Diagnostic::error(message).at(data.location).report(&module.source));
+            }
+            if let Some(message) = failure_message(&data.op) {
+                self.plan.site_numbers.insert((func, inst), self.plan.sites.len());
+                self.plan.sites.push(Diagnostic::error(message).at(data.location));
+            }
+            match &data.op {
+                Op::Call(callee) => self.called.push(*callee),
+                Op::Constant(constant) => {
+                    self.plan.constant_numbers.entry(constant).or_insert_with(|| {
+                        self.plan.constants.push(constant);
+                        self.plan.constants.len() - 1
+                    });
+                }
+                Op::Parallel => self.add_launch(func, inst)?,
+                _ => {
+                    for &inner in &data.regions {
+                        size += self.visit(func, inner)?;
+                    }
+                }
+            }
+        }
+        Ok(size)
+    }
+
+    fn add_launch(&mut self, func: FuncId, inst: Inst) -> Result<(), Report> {
+        let function = &self.plan.module.functions[func];
+        let (body, first_site) = (function[inst].regions[0], self.plan.sites.len());
+        let size = self.visit(func, body)?;
+        let (outline, shape) = outline(function, body);
+        let routine = *self.shapes.entry(shape).or_insert_with(|| {
+            self.plan.routines.push(Routine { func, role: Role::Task(inst), size });
+            self.plan.routines.len() - 1
+        });
+        self.plan.launches.insert((func, inst), Launch { routine, outline, sites: first_site..self.plan.sites.len() });
+        Ok(())
+    }
+}
+
+fn is_lowered(inst: &InstData, makes_tensor: bool) -> bool {
+    !makes_tensor && !matches!(inst.op, Op::Math(_) | Op::Reduce(..) | Op::ArgMax | Op::Dim(_) | Op::Extract)
+}
+
+fn failure_message(op: &Op) -> Option<String> {
+    match op {
+        Op::Assert(message) => Some(message.to_string()),
+        Op::Alloc | Op::Clone | Op::Reuse | Op::SortInto => Some("out of memory".into()),
+        Op::Call(_) => Some(format!("calls are nested more than {MAX_CALL_DEPTH} deep")),
+        _ => None,
+    }
+}

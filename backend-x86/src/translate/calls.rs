@@ -1,0 +1,178 @@
+//! How routines call each other. Each takes the context first and returns a status.
+//!
+//! - A callee is `(context, results, depth, parts of the arguments..)`, and writes its results' parts to a record.
+//! - A task is `(context, record, index)`. Its record holds its first site and the call depth, then its inputs.
+
+use std::mem::offset_of;
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::values::FunctionValue;
+use inkwell::{GlobalVisibility, IntPredicate};
+use isobit_ir::{FuncId, Inst, MAX_CALL_DEPTH, Scalar, Type};
+use isobit_runtime::abi::{ISOBIT_OK, isobit_context};
+
+use super::{Translator, part_types};
+use crate::Target;
+use crate::llvm::{Opcode, Ty, Val, function_type, lanes_of, llvm_type, result_of};
+use crate::plan::{Launch, Plan, Role, RoutineId};
+
+pub const WHOLE_FUNCTION: AttributeLoc = AttributeLoc::Function;
+
+/// Offsets in a task's record.
+const FIRST_SITE: usize = 0;
+const DEPTH: usize = 8;
+const INPUTS: usize = 16;
+
+pub fn attributes(context: &Context, target: &Target) -> Vec<Attribute> {
+    vec![
+        context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0),
+        context.create_string_attribute("tune-cpu", &target.tuning()),
+        context.create_string_attribute("prefer-vector-width", "512"),
+        // A large frame then meets the guard page, and cannot step over it.
+        context.create_string_attribute("probe-stack", "inline-asm"),
+    ]
+}
+
+pub fn declare<'c>(plan: &Plan, routine: RoutineId, context: &'c Context, module: &Module<'c>) -> FunctionValue<'c> {
+    let name = plan.symbol(routine);
+    module.get_function(&name).unwrap_or_else(|| {
+        let (pointer, index) = (llvm_type(context, Type::Buffer(Scalar::I8)), llvm_type(context, Type::INDEX));
+        let func = &plan.module.functions[plan.routines[routine].func];
+        let params = match plan.routines[routine].role {
+            Role::Entry => vec![pointer; 3],
+            Role::Callee => {
+                [vec![pointer, pointer, index], part_types(context, func, &func[func.body].params)].concat()
+            }
+            Role::Task(_) => vec![pointer, pointer, index],
+        };
+        let function =
+            module.add_function(&name, function_type(context, Some(context.i32_type().into()), &params), None);
+        function.as_global_value().set_visibility(GlobalVisibility::Hidden);
+        function
+    })
+}
+
+/// The offsets in a record of parts of these types from `start` on, and then its end.
+fn layout<'c>(start: usize, types: impl IntoIterator<Item = Ty<'c>>) -> Vec<usize> {
+    let mut offsets = vec![start];
+    for ty in types {
+        let lanes = if ty.is_vector_type() { lanes_of(ty.const_zero()) } else { 1 };
+        offsets.push(offsets[offsets.len() - 1] + lanes * size_of::<u64>());
+    }
+    offsets
+}
+
+impl<'c, 'a> Translator<'c, 'a> {
+    pub(super) fn define_callee(&self) {
+        let arguments = self.emit.function.get_param_iter().skip(3).collect();
+        self.write_record(self.emit.param(1), 0, &self.region(self.func.body, arguments));
+        self.emit.ret(ISOBIT_OK);
+    }
+
+    pub(super) fn call(&self, inst: Inst, callee: FuncId) -> Vec<Val<'c>> {
+        let (emit, data, depth) = (&self.emit, &self.func[inst], self.depth());
+        self.check(inst, emit.compare(IntPredicate::ULT, depth, emit.index(MAX_CALL_DEPTH as usize)), &[]);
+        let types = part_types(emit.context, self.func, &data.results);
+        let record = self.scratch_record(0, types.iter().copied());
+        let leading = vec![self.context(), record, emit.binary(Opcode::Add, depth, emit.index(1))];
+        let arguments = [leading, self.parts(&data.operands)].concat();
+        self.pass_on_failure(result_of(emit.call(self.routine(self.plan.callees[&callee]), &arguments)));
+        self.read_record(record, 0, &types)
+    }
+
+    pub(super) fn define_task(&self, inst: Inst) {
+        let (emit, outline) = (&self.emit, &self.launch(inst).outline);
+        let types = outline.inputs.iter().flat_map(|input| {
+            std::iter::repeat_n(emit.ty(self.func.ty(*input)), 1 + usize::from(outline.counted.contains(input)))
+        });
+        let mut parts = self.read_record(emit.param(1), INPUTS, &types.collect::<Vec<_>>()).into_iter();
+        for &input in &outline.inputs {
+            if outline.counted.contains(&input) {
+                self.bind_parts(&[input], parts.by_ref().take(2).collect());
+            } else {
+                self.bind(input, parts.next().expect("each input has a part"));
+            }
+        }
+        self.region(self.func[inst].regions[0], vec![emit.param(2)]);
+        emit.ret(ISOBIT_OK);
+    }
+
+    pub(super) fn parallel(&self, inst: Inst) {
+        let (emit, launch, count) = (&self.emit, self.launch(inst), self.func[inst].operands[0]);
+        let (task, record) = (self.routine(launch.routine), self.task_record(launch));
+        let alone = || vec![result_of(emit.call(task, &[self.context(), record, emit.index(0)]))];
+        let pooled = || {
+            let arguments =
+                [self.context(), task.as_global_value().as_pointer_value().into(), record, self.value(count)];
+            vec![self.ask(offset_of!(isobit_context, parallel_for), emit.ty(Scalar::I32), &arguments)]
+        };
+        let status = match self.func.const_int(count) {
+            Some(1) => alone(),
+            Some(_) => pooled(),
+            None => emit.choose(emit.compare(IntPredicate::EQ, self.value(count), emit.index(1)), alone, pooled),
+        };
+        self.pass_on_failure(status[0]);
+    }
+
+    fn task_record(&self, launch: &Launch) -> Val<'c> {
+        let (emit, outline) = (&self.emit, &launch.outline);
+        let mut parts = Vec::new();
+        for &input in &outline.inputs {
+            parts.extend(self.parts(&[input]).into_iter().take(1 + usize::from(outline.counted.contains(&input))));
+        }
+        let record = self.scratch_record(INPUTS, parts.iter().map(Val::get_type));
+        if !launch.sites.is_empty() {
+            emit.store(emit.offset(record, FIRST_SITE), self.site(launch.sites.start));
+        }
+        if outline.calls {
+            emit.store(emit.offset(record, DEPTH), self.depth());
+        }
+        self.write_record(record, INPUTS, &parts);
+        record
+    }
+
+    /// The site of this number in the routine's own function, or its counterpart in the `Parallel` that started it.
+    pub(super) fn site(&self, number: usize) -> Val<'c> {
+        let Role::Task(inst) = self.role else { return self.emit.index(number) };
+        let position = self.emit.index(number - self.launch(inst).sites.start);
+        self.emit.binary(Opcode::Add, self.task_field(FIRST_SITE), position)
+    }
+
+    /// How many calls are open around the routine.
+    fn depth(&self) -> Val<'c> {
+        match self.role {
+            Role::Entry => self.emit.index(0),
+            Role::Callee => self.emit.param(2),
+            Role::Task(_) => self.task_field(DEPTH),
+        }
+    }
+
+    fn task_field(&self, offset: usize) -> Val<'c> {
+        self.emit.load(self.emit.ty(Type::INDEX), self.emit.offset(self.emit.param(1), offset))
+    }
+
+    fn launch(&self, inst: Inst) -> &'a Launch {
+        &self.plan.launches[&(self.func_id, inst)]
+    }
+
+    fn routine(&self, routine: RoutineId) -> FunctionValue<'c> {
+        declare(self.plan, routine, self.emit.context, self.emit.module)
+    }
+
+    fn scratch_record(&self, start: usize, types: impl IntoIterator<Item = Ty<'c>>) -> Val<'c> {
+        self.scratch(layout(start, types).pop().expect("a layout has an end"))
+    }
+
+    fn write_record(&self, record: Val<'c>, start: usize, parts: &[Val<'c>]) {
+        for (&part, offset) in parts.iter().zip(layout(start, parts.iter().map(Val::get_type))) {
+            self.emit.store(self.emit.offset(record, offset), part);
+        }
+    }
+
+    fn read_record(&self, record: Val<'c>, start: usize, types: &[Ty<'c>]) -> Vec<Val<'c>> {
+        let fields = types.iter().zip(layout(start, types.iter().copied()));
+        fields.map(|(&ty, offset)| self.emit.load(ty, self.emit.offset(record, offset))).collect()
+    }
+}

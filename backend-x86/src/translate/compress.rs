@@ -1,0 +1,90 @@
+//! `Compress` without branches: register by register, with AVX-512's instruction or with a table of permutations.
+
+use inkwell::IntPredicate;
+use isobit_ir::{Scalar, Type, VectorIsa};
+
+use super::Translator;
+use crate::llvm::{Opcode, Val, lanes_of, result_of};
+
+/// The 32-bit words in an AVX2 register.
+const WORDS: usize = 8;
+/// In a permutation, a word that becomes zero.
+const NO_WORD: u8 = 0x80;
+
+impl<'c> Translator<'c, '_> {
+    pub(super) fn compress(&self, vector: Val<'c>, mask: Val<'c>, ty: Type) -> Val<'c> {
+        let (emit, element) = (&self.emit, ty.element());
+        if element == Scalar::I1 || element.bits() < 32 && !self.target.has("avx512vbmi2") {
+            let wide = ty.with_element(Scalar::I32);
+            return emit.cast(Opcode::Trunc, self.compress(emit.cast(Opcode::ZExt, vector, wide), mask, wide), ty);
+        }
+        let (lanes, per_register) = (ty.lanes(), self.target.isa().register_bytes() / element.bytes());
+        let piece = |start| {
+            let mask = emit.slice(mask, start, per_register);
+            let count = emit.intrinsic("llvm.ctpop", &[self.mask_bits(mask)]);
+            (self.compress_register(emit.slice(vector, start, per_register), mask, element), count)
+        };
+        if lanes <= per_register {
+            return emit.slice(piece(0).0, 0, lanes);
+        }
+        if self.target.isa() == VectorIsa::Avx512 && element.bits() >= 32 && lanes == 2 * per_register {
+            let (low, count) = piece(0);
+            return self.append_register(low, count, piece(per_register).0, element);
+        }
+        // Each piece overwrites the zeros that end the one before.
+        let joined = self.scratch(lanes.next_multiple_of(per_register) * element.bytes());
+        emit.store(joined, emit.constant(ty, 0));
+        (0..lanes).step_by(per_register).map(piece).fold(joined, |address, (kept, count)| {
+            emit.store(address, kept);
+            emit.element_address(emit.ty(element), address, count)
+        });
+        emit.load(emit.ty(ty), joined)
+    }
+
+    fn compress_register(&self, vector: Val<'c>, mask: Val<'c>, element: Scalar) -> Val<'c> {
+        let (emit, zeros) = (&self.emit, vector.get_type().const_zero());
+        match self.target.isa() {
+            VectorIsa::Sse => emit.intrinsic("llvm.experimental.vector.compress", &[vector, mask, zeros]),
+            VectorIsa::Avx512 => emit.intrinsic("llvm.x86.avx512.mask.compress", &[vector, zeros, mask]),
+            VectorIsa::Avx2 => {
+                let (bytes, words) = (Type::Vector(Scalar::I8, WORDS as u8), Type::Vector(Scalar::I32, WORDS as u8));
+                let table = emit.read_only(&format!("compress_{}", element.bits()), || Some(permutations(element)));
+                let row = emit.load(emit.ty(bytes), emit.element_address(emit.ty(bytes), table, self.mask_bits(mask)));
+                let sources = emit.cast(Opcode::SExt, row, words);
+                let arguments = [emit.cast(Opcode::BitCast, vector, words), sources];
+                let permuted = result_of(emit.call_intrinsic("llvm.x86.avx2.permd", &[], &arguments));
+                let is_unused = emit.compare(IntPredicate::SLT, sources, emit.constant(words, 0));
+                let kept = emit.select(is_unused, emit.constant(words, 0), permuted);
+                emit.cast_to(Opcode::BitCast, kept, vector.get_type())
+            }
+        }
+    }
+
+    /// Two AVX-512 registers with the first `count` lanes of `low`, all of `high`, and then zeros.
+    fn append_register(&self, low: Val<'c>, count: Val<'c>, high: Val<'c>, element: Scalar) -> Val<'c> {
+        let (emit, lanes, integer) = (&self.emit, lanes_of(low), element.as_integer());
+        let counts = emit.splat(emit.cast(Opcode::Trunc, count, integer), lanes);
+        let sources = emit.binary(Opcode::Sub, emit.integers(integer, 0..lanes), counts);
+        let name = match element {
+            Scalar::I32 => "llvm.x86.avx512.permvar.si.512",
+            Scalar::I64 => "llvm.x86.avx512.permvar.di.512",
+            Scalar::F32 => "llvm.x86.avx512.permvar.sf.512",
+            _ => "llvm.x86.avx512.permvar.df.512",
+        };
+        // The instruction reads only the low bits of a source, so this rotates.
+        let rotated = result_of(emit.call_intrinsic(name, &[], &[high, sources]));
+        let is_low = emit.compare(IntPredicate::SLT, sources, sources.get_type().const_zero());
+        let second = emit.select(is_low, rotated, low.get_type().const_zero());
+        emit.shuffle(emit.select(is_low, low, rotated), second, 0..2 * lanes)
+    }
+}
+
+/// For each mask over an AVX2 register of `element`s, the words of its enabled lanes.
+fn permutations(element: Scalar) -> Vec<u8> {
+    let words_per_lane = element.bytes() / 4;
+    let row = |mask: usize| {
+        let enabled = (0..WORDS).filter(move |word| mask >> (word / words_per_lane) & 1 == 1);
+        enabled.map(|word| word as u8).chain([NO_WORD; WORDS]).take(WORDS)
+    };
+    (0..1 << (WORDS / words_per_lane)).flat_map(row).collect()
+}

@@ -1,0 +1,157 @@
+//! Loads and stores.
+//!
+//! Where the processor has no masked form of an access, LLVM would make a branch for each lane, which is slow to
+//! compile and to run. Those cases are written out here.
+
+use inkwell::IntPredicate;
+use isobit_ir::{Op, Scalar, Type, Value, VectorIsa};
+
+use super::Translator;
+use crate::llvm::{Opcode, Val, result_of};
+
+/// The type that holds `ty` in memory.
+fn stored(ty: Type) -> Type {
+    if ty.element() == Scalar::I1 { ty.with_element(Scalar::I8) } else { ty }
+}
+
+impl<'c> Translator<'c, '_> {
+    pub(super) fn address(&self, buffer: Value, index: Value) -> Val<'c> {
+        let element = stored(self.func.ty(buffer)).element();
+        self.emit.element_address(self.emit.ty(element), self.value(buffer), self.value(index))
+    }
+
+    pub(super) fn prefetch(&self, buffer: Value, index: Value) {
+        let (emit, address) = (&self.emit, self.address(buffer, index));
+        let [to_read, into_every_cache, data] = [0, 3, 1].map(|flag| emit.constant(Scalar::I32, flag));
+        emit.call_intrinsic("llvm.prefetch", &[address.get_type()], &[address, to_read, into_every_cache, data]);
+    }
+
+    pub(super) fn load(&self, operands: &[Value], ty: Type) -> Val<'c> {
+        let (address, mask) = (self.address(operands[0], operands[1]), operands.get(2).copied());
+        let value = match mask {
+            _ if address.is_vector_value() => self.gather(address, mask, stored(ty)),
+            Some(mask) => self.masked_load(address, mask, stored(ty)),
+            None => self.emit.load(self.emit.ty(stored(ty)), address),
+        };
+        if ty == stored(ty) { value } else { self.emit.is_nonzero(value) }
+    }
+
+    pub(super) fn store(&self, operands: &[Value]) {
+        let (address, mask) = (self.address(operands[0], operands[1]), operands.get(3).copied());
+        let ty = stored(self.func.ty(operands[2]));
+        let value = self.emit.cast(Opcode::ZExt, self.value(operands[2]), ty);
+        match mask {
+            _ if address.is_vector_value() => self.scatter(address, value, mask, ty),
+            Some(mask) => self.masked_store(address, value, mask, ty),
+            None => self.emit.store(address, value),
+        }
+    }
+
+    fn masked_load(&self, address: Val<'c>, mask: Value, ty: Type) -> Val<'c> {
+        let (emit, zeros) = (&self.emit, self.emit.constant(ty, 0));
+        if self.has_masked_moves(ty) {
+            let (types, arguments) = ([emit.ty(ty), address.get_type()], [address, self.mask(Some(mask), ty), zeros]);
+            return result_of(emit.call_intrinsic("llvm.masked.load", &types, &arguments));
+        }
+        let bits = self.enabled_bits(mask);
+        let some = || {
+            let lanes = self.scratch(ty.lanes() * ty.element().bytes());
+            emit.store(lanes, zeros);
+            self.copy_lanes(address, lanes, bits, ty);
+            vec![emit.load(emit.ty(ty), lanes)]
+        };
+        emit.choose(self.is_full(bits, ty), || vec![emit.load(emit.ty(ty), address)], some)[0]
+    }
+
+    fn masked_store(&self, address: Val<'c>, value: Val<'c>, mask: Value, ty: Type) {
+        let emit = &self.emit;
+        if self.has_masked_moves(ty) {
+            let types = [emit.ty(ty), address.get_type()];
+            emit.call_intrinsic("llvm.masked.store", &types, &[value, address, self.mask(Some(mask), ty)]);
+            return;
+        }
+        let bits = self.enabled_bits(mask);
+        let all = || {
+            emit.store(address, value);
+            Vec::new()
+        };
+        emit.choose(self.is_full(bits, ty), all, || {
+            let lanes = self.scratch(ty.lanes() * ty.element().bytes());
+            emit.store(lanes, value);
+            self.copy_lanes(lanes, address, bits, ty);
+            Vec::new()
+        });
+    }
+
+    fn gather(&self, addresses: Val<'c>, mask: Option<Value>, ty: Type) -> Val<'c> {
+        let (emit, zeros) = (&self.emit, self.emit.constant(ty, 0));
+        let gather = |addresses: Val<'c>, mask| {
+            let types = [emit.ty(ty), addresses.get_type()];
+            result_of(emit.call_intrinsic("llvm.masked.gather", &types, &[addresses, self.mask(mask, ty), zeros]))
+        };
+        if mask.is_none() || self.has_indexed_moves(ty, VectorIsa::Avx2) {
+            return gather(addresses, mask);
+        }
+        emit.select(self.mask(mask, ty), gather(self.divert(addresses, mask, ty), None), zeros)
+    }
+
+    fn scatter(&self, mut addresses: Val<'c>, value: Val<'c>, mut mask: Option<Value>, ty: Type) {
+        if mask.is_some() && !self.has_indexed_moves(ty, VectorIsa::Avx512) {
+            addresses = self.divert(addresses, mask.take(), ty);
+        }
+        let types = [self.emit.ty(ty), addresses.get_type()];
+        self.emit.call_intrinsic("llvm.masked.scatter", &types, &[value, addresses, self.mask(mask, ty)]);
+    }
+
+    /// Points the disabled lanes at the stack, so that every lane can be accessed without a branch.
+    fn divert(&self, addresses: Val<'c>, mask: Option<Value>, ty: Type) -> Val<'c> {
+        let harmless = self.emit.splat(self.scratch(ty.element().bytes()), ty.lanes());
+        self.emit.select(self.mask(mask, ty.with_element(Scalar::I64)), addresses, harmless)
+    }
+
+    fn has_masked_moves(&self, ty: Type) -> bool {
+        self.target.isa() >= if ty.element().bits() < 32 { VectorIsa::Avx512 } else { VectorIsa::Avx2 }
+    }
+
+    fn has_indexed_moves(&self, ty: Type, since: VectorIsa) -> bool {
+        self.target.isa() >= since && ty.element().bits() >= 32
+    }
+
+    /// The mask for an access of type `ty`.
+    fn mask(&self, mask: Option<Value>, ty: Type) -> Val<'c> {
+        let Some(mask) = mask else { return self.emit.constant(ty.with_element(Scalar::I1), 1) };
+        match self.prefix_length(mask) {
+            Some(count) => self.first_lanes(count, ty.lanes(), ty.element().as_integer()),
+            None => self.value(mask),
+        }
+    }
+
+    fn enabled_bits(&self, mask: Value) -> Val<'c> {
+        match self.prefix_length(mask) {
+            Some(count) => self.first_bits(count, self.func.ty(mask).lanes()),
+            None => self.mask_bits(self.value(mask)),
+        }
+    }
+
+    /// The count of a `FirstLanes`, on a processor where a mask is worth making again in another form.
+    fn prefix_length(&self, mask: Value) -> Option<Val<'c>> {
+        match self.local_definition(mask)? {
+            (Op::FirstLanes, &[count]) if self.target.isa() != VectorIsa::Avx512 => Some(self.value(count)),
+            _ => None,
+        }
+    }
+
+    fn is_full(&self, bits: Val<'c>, ty: Type) -> Val<'c> {
+        self.emit.compare(IntPredicate::EQ, bits, self.emit.index(usize::MAX >> (64 - ty.lanes())))
+    }
+
+    fn copy_lanes(&self, from: Val<'c>, to: Val<'c>, bits: Val<'c>, ty: Type) {
+        let (emit, element) = (&self.emit, self.emit.ty(ty.element()));
+        emit.for_each_bit(bits, |lane| {
+            emit.store(
+                emit.element_address(element, to, lane),
+                emit.load(element, emit.element_address(element, from, lane)),
+            );
+        });
+    }
+}
