@@ -14,6 +14,11 @@ const NO_WORD: u8 = 0x80;
 impl<'c> Translator<'c, '_> {
     pub(super) fn compress(&self, vector: Val<'c>, mask: Val<'c>, ty: Type) -> Val<'c> {
         let (emit, element) = (&self.emit, ty.element());
+        if self.target.isa() == VectorIsa::Sse && element != Scalar::I1 {
+            let kept = emit.select(mask, vector, emit.constant(ty, 0));
+            let lane = |lane| (emit.lane(kept, lane), emit.cast(Opcode::ZExt, emit.lane(mask, lane), Type::INDEX));
+            return self.join_pieces((0..ty.lanes()).map(|position| lane(emit.index(position))), ty);
+        }
         if element == Scalar::I1 || element.bits() < 32 && !self.target.has("avx512vbmi2") {
             let wide = ty.with_element(Scalar::I32);
             return emit.cast(Opcode::Trunc, self.compress(emit.cast(Opcode::ZExt, vector, wide), mask, wide), ty);
@@ -31,10 +36,15 @@ impl<'c> Translator<'c, '_> {
             let (low, count) = piece(0);
             return self.append_register(low, count, piece(per_register).0, element);
         }
-        // Each piece overwrites the zeros that end the one before.
-        let joined = self.scratch(lanes.next_multiple_of(per_register) * element.bytes());
+        self.join_pieces((0..lanes).step_by(per_register).map(piece), ty)
+    }
+
+    /// Joins compressed pieces, each with its count, through memory. Each overwrites the zeros of the one before.
+    fn join_pieces(&self, pieces: impl Iterator<Item = (Val<'c>, Val<'c>)>, ty: Type) -> Val<'c> {
+        let (emit, element) = (&self.emit, ty.element());
+        let joined = self.scratch((ty.lanes() * element.bytes()).next_multiple_of(self.target.isa().register_bytes()));
         emit.store(joined, emit.constant(ty, 0));
-        (0..lanes).step_by(per_register).map(piece).fold(joined, |address, (kept, count)| {
+        pieces.fold(joined, |address, (kept, count)| {
             emit.store(address, kept);
             emit.element_address(emit.ty(element), address, count)
         });
@@ -42,22 +52,19 @@ impl<'c> Translator<'c, '_> {
     }
 
     fn compress_register(&self, vector: Val<'c>, mask: Val<'c>, element: Scalar) -> Val<'c> {
-        let (emit, zeros) = (&self.emit, vector.get_type().const_zero());
-        match self.target.isa() {
-            VectorIsa::Sse => emit.intrinsic("llvm.experimental.vector.compress", &[vector, mask, zeros]),
-            VectorIsa::Avx512 => emit.intrinsic("llvm.x86.avx512.mask.compress", &[vector, zeros, mask]),
-            VectorIsa::Avx2 => {
-                let (bytes, words) = (Type::Vector(Scalar::I8, WORDS as u8), Type::Vector(Scalar::I32, WORDS as u8));
-                let table = emit.read_only(&format!("compress_{}", element.bits()), || Some(permutations(element)));
-                let row = emit.load(emit.ty(bytes), emit.element_address(emit.ty(bytes), table, self.mask_bits(mask)));
-                let sources = emit.cast(Opcode::SExt, row, words);
-                let arguments = [emit.cast(Opcode::BitCast, vector, words), sources];
-                let permuted = result_of(emit.call_intrinsic("llvm.x86.avx2.permd", &[], &arguments));
-                let is_unused = emit.compare(IntPredicate::SLT, sources, emit.constant(words, 0));
-                let kept = emit.select(is_unused, emit.constant(words, 0), permuted);
-                emit.cast_to(Opcode::BitCast, kept, vector.get_type())
-            }
+        let emit = &self.emit;
+        if self.target.isa() == VectorIsa::Avx512 {
+            return emit.intrinsic("llvm.x86.avx512.mask.compress", &[vector, vector.get_type().const_zero(), mask]);
         }
+        let (bytes, words) = (Type::Vector(Scalar::I8, WORDS as u8), Type::Vector(Scalar::I32, WORDS as u8));
+        let table = emit.read_only(&format!("compress_{}", element.bits()), || Some(permutations(element)));
+        let row = emit.load(emit.ty(bytes), emit.element_address(emit.ty(bytes), table, self.mask_bits(mask)));
+        let sources = emit.cast(Opcode::SExt, row, words);
+        let arguments = [emit.cast(Opcode::BitCast, vector, words), sources];
+        let permuted = result_of(emit.call_intrinsic("llvm.x86.avx2.permd", &[], &arguments));
+        let is_unused = emit.compare(IntPredicate::SLT, sources, emit.constant(words, 0));
+        let kept = emit.select(is_unused, emit.constant(words, 0), permuted);
+        emit.cast_to(Opcode::BitCast, kept, vector.get_type())
     }
 
     /// Two AVX-512 registers with the first `count` lanes of `low`, all of `high`, and then zeros.
