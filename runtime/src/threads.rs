@@ -17,7 +17,7 @@ use std::{hint, ptr};
 /// The most threads that one call uses.
 pub const MAX_THREADS: usize = 256;
 /// Generated code may nest calls 256 deep. Untouched stack costs nothing.
-const STACK_BYTES: usize = 64 << 20;
+const STACK_BYTES: usize = 16 << 20;
 /// How long an idle worker stays awake. It covers the serial gaps within a call and between calls in a loop.
 const AWAKE_TIME: Duration = Duration::from_micros(200);
 /// How often a waiting thread polls before it offers its core to others.
