@@ -1,4 +1,5 @@
-/* The binary interface of isobit: what a compiled module exports, and what the runtime gives it.
+/* The interface of isobit's runtime. The first part is what a compiled module exports and what the runtime gives it.
+ * Programs that load and call modules need only the constants and the second part, "Calling modules".
  *
  * This header is the one definition. The Rust side, runtime/src/abi.rs, is generated from it. */
 #ifndef ISOBIT_H
@@ -142,6 +143,59 @@ typedef struct isobit_table {
   /* In the order of the metadata's `entries`. */
   const isobit_entry *entries;
 } isobit_table;
+
+/* Calling modules.
+ *
+ * All functions may be used from any number of threads at once. After a failure, isobit_last_error says why. */
+
+typedef struct isobit_module isobit_module;
+
+/* An argument or a result. A scalar has rank 0. */
+typedef struct isobit_array {
+  int32_t dtype;
+  int32_t rank;
+  int64_t shape[ISOBIT_MAX_RANK];
+  /* In bytes, one for each axis; or null for row-major order without gaps, which results always have. */
+  const int64_t *strides;
+  /* An argument's elements are only written if its parameter is a memref. */
+  void *data;
+  /* What isobit_free gives back. Ignored in arguments. */
+  void *owner;
+} isobit_array;
+
+/* All zeros are the defaults. */
+typedef struct isobit_options {
+  /* The most threads to use, the caller's included. 0 means one for each processor. */
+  uint32_t threads;
+  /* If 0, each call draws its own seed for random ops. */
+  uint32_t has_seed;
+  uint64_t seed;
+  /* If not null, setting this to anything but 0 stops the call. A signal handler may do so. */
+  const volatile int32_t *interrupt;
+} isobit_options;
+
+/* Loads what `isobit compile` wrote. Null on failure. */
+isobit_module *isobit_load(const char *path);
+/* Results stay valid after this. Does nothing to null. */
+void isobit_unload(isobit_module *module);
+
+/* The number of the function of this name, or of the only function if `name` is null. -1 on failure. */
+int32_t isobit_find(const isobit_module *module, const char *name);
+/* The functions, in order of their numbers, with their names and signatures: JSON that lives as long as the module. */
+const char *isobit_describe(const isobit_module *module);
+
+/* Returns ISOBIT_OK and fills in `results`, or returns ISOBIT_FAILED and leaves nothing to free. Both counts have to
+ * be the function's. `options` may be null. */
+int32_t isobit_call(const isobit_module *module, int32_t function, const isobit_array *arguments,
+                    int32_t argument_count, isobit_array *results, int32_t result_count,
+                    const isobit_options *options);
+/* Gives a result's memory back to the pool, and clears its `data` and `owner`. */
+void isobit_free(isobit_array *result);
+/* Gives the memory that the pool keeps for later calls back to the system. */
+void isobit_trim(void);
+
+/* This thread's last error, with its source line. Valid until the thread's next failure. */
+const char *isobit_last_error(void);
 
 #ifdef __cplusplus
 }

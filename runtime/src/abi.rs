@@ -116,3 +116,26 @@ pub struct isobit_table {
     pub entry_count: u32,
     pub entries: *const isobit_entry,
 }
+#[repr(C)]
+#[derive(Debug)]
+pub struct isobit_module {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isobit_array {
+    pub dtype: i32,
+    pub rank: i32,
+    pub shape: [i64; 12usize],
+    pub strides: *const i64,
+    pub data: *mut ::std::os::raw::c_void,
+    pub owner: *mut ::std::os::raw::c_void,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isobit_options {
+    pub threads: u32,
+    pub has_seed: u32,
+    pub seed: u64,
+    pub interrupt: *const i32,
+}

@@ -3,6 +3,7 @@
 /// The binary interface, generated from `include/isobit.h`, where it is documented.
 #[allow(non_camel_case_types, unsafe_code)]
 pub mod abi;
+mod c_api;
 mod call;
 mod context;
 mod cpu;

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -85,7 +85,7 @@ impl Module {
     }
 
     /// Opens the shared library for reading, to save it or to send it elsewhere.
-    pub fn library(&self) -> io::Result<impl Read + use<>> {
+    pub fn library(&self) -> io::Result<File> {
         File::open(unique_path(&self.file))
     }
 }
@@ -103,7 +103,6 @@ fn memory_file(bytes: &[u8]) -> io::Result<File> {
     // SAFETY: the descriptor is new, and nothing else owns it.
     let mut file = unsafe { File::from_raw_fd(descriptor) };
     file.write_all(bytes)?;
-    file.rewind()?;
     Ok(file)
 }
 

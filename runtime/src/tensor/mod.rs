@@ -92,6 +92,10 @@ impl Tensor {
         Tensor { dtype, shape, len, block }
     }
 
+    pub(crate) fn into_block(self) -> Block {
+        self.block
+    }
+
     pub(crate) fn block_mut(&mut self) -> &mut Block {
         &mut self.block
     }
@@ -192,7 +196,7 @@ impl Eq for Tensor {}
 
 impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{self:.256}")
+        write!(f, "{}", self.abridged(256))
     }
 }
 

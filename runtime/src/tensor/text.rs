@@ -47,9 +47,20 @@ impl FromStr for Tensor {
     }
 }
 
-/// Reads back as an equal tensor. A precision, as in `{:.100}`, limits the number of elements shown.
+/// Reads back as an equal tensor.
 impl fmt::Display for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.write(f, self.len)
+    }
+}
+
+impl Tensor {
+    /// Displays no more than the first `count` elements.
+    pub fn abridged(&self, count: usize) -> impl fmt::Display {
+        fmt::from_fn(move |f| self.write(f, count))
+    }
+
+    fn write(&self, f: &mut fmt::Formatter, count: usize) -> fmt::Result {
         write!(f, "{}=", self.type_name())?;
         let brackets_at = |position: usize| {
             let spans = self.shape.iter().skip(1).rev().scan(1, |span, size| {
@@ -59,7 +70,7 @@ impl fmt::Display for Tensor {
             spans.take_while(|&span| position.is_multiple_of(span)).count()
         };
         for position in 0..self.len {
-            if f.precision() == Some(position) {
+            if position == count {
                 return f.write_str(" ...");
             }
             match brackets_at(position) {
