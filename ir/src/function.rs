@@ -42,6 +42,8 @@ pub struct Function {
     pub signature: Option<Signature>,
     /// Its parameters are the function's, and it yields the results.
     pub body: Region,
+    /// The parameters that are known to be valid sizes.
+    pub size_params: Vec<Value>,
     pub values: PrimaryMap<Value, ValueData>,
     /// May hold instructions that no region lists any more.
     pub insts: PrimaryMap<Inst, InstData>,
@@ -88,6 +90,7 @@ impl Function {
             name: name.into(),
             signature: None,
             body,
+            size_params: Vec::new(),
             values: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             regions,
@@ -140,6 +143,26 @@ impl Function {
     /// A constant integer, read as signed.
     pub fn const_int(&self, value: Value) -> Option<i64> {
         self.const_bits(value).map(|bits| self.ty(value).element().signed(bits))
+    }
+
+    /// The operand that gives the size of an axis of `tensor`, if the op that makes it has one.
+    pub fn size_operand(&self, tensor: Value, axis: usize) -> Option<Value> {
+        let inst = self.producer(tensor)?;
+        match (&inst.op, &inst.operands[..]) {
+            (&Op::Generate { rank }, sizes) if axis >= rank.into() => {
+                let earlier = inst.results.iter().take_while(|&&result| result != tensor);
+                Some(sizes[axis + earlier.map(|&result| self.ty(result).rank() - usize::from(rank)).sum::<usize>()])
+            }
+            (Op::Generate { .. } | Op::Scan { .. } | Op::Empty | Op::Constant(_), sizes)
+            | (Op::Reshape | Op::Sort, [_, sizes @ ..]) => Some(sizes[axis]),
+            _ => None,
+        }
+    }
+
+    /// The place of `value` among the results of its op, or the parameters of its region.
+    pub fn slot(&self, value: Value) -> usize {
+        let siblings = self.producer(value).map_or(&self[self.values[value].region].params, |inst| &inst.results);
+        siblings.iter().position(|&sibling| sibling == value).expect("a value is listed where it is defined")
     }
 
     /// The first region of `inst`.

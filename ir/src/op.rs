@@ -18,7 +18,7 @@ pub const REDUCTION_LANES: usize = 16;
 /// The most integers that a failed [`Op::Assert`] reports.
 pub const MAX_ASSERT_VALUES: usize = 4;
 /// The largest [`Op::StackAlloc`].
-pub const MAX_STACK_BYTES: usize = 1024;
+pub const MAX_STACK_BYTES: usize = 2048;
 /// Calls nested deeper than this are an error in every engine.
 pub const MAX_CALL_DEPTH: u32 = 256;
 

@@ -7,17 +7,55 @@ use isobit_ir::{VectorIsa, named};
 named! {
     /// An optional transformation. Campaigns report those that no program exercised.
     Rewrite {
+        InlineCall = "inline-call",
+        SingleElement = "single-element",
+        CopyToReshape = "copy-to-reshape",
+        CoveringScatter = "covering-scatter",
+        HoistCheck = "hoist-check",
+        LoopToScan = "loop-to-scan",
+        LoopToGenerate = "loop-to-generate",
+        ScatterToCompact = "scatter-to-compact",
+        CountOfCompact = "count-of-compact",
         InlineProducer = "inline-producer",
+        RepeatFill = "repeat-fill",
+        CollapseAxes = "collapse-axes",
+        FormKernel = "form-kernel",
+        Unroll = "unroll",
+        ExtremeByKey = "extreme-by-key",
+        SplitReduction = "split-reduction",
+        Tasks = "tasks",
+        ParallelScan = "parallel-scan",
+        PeelScan = "peel-scan",
+        WriteInPlace = "write-in-place",
+        Scratch = "scratch",
+        UpdateInPlace = "update-in-place",
+        UpdateIfUnshared = "update-if-unshared",
+        VectorLoop = "vector-loop",
+        VectorReduction = "vector-reduction",
+        VectorArgMax = "vector-arg-max",
+        VectorScan = "vector-scan",
+        VectorCompress = "vector-compress",
+        VectorCheck = "vector-check",
+        MaskedBranch = "masked-branch",
+        ShuffledAccess = "shuffled-access",
+        GatherOrScatter = "gather-or-scatter",
+        TransposedAccess = "transposed-access",
     }
 }
 
 pub struct Context {
     pub isa: VectorIsa,
+    /// The least work, in scalar operations, that is worth a task of its own. Tests lower it to thread small inputs.
+    pub task_work: i64,
     pub rewrites: BTreeMap<Rewrite, u64>,
 }
 
 impl Context {
     pub fn new(isa: VectorIsa) -> Context {
-        Context { isa, rewrites: BTreeMap::new() }
+        Context { isa, task_work: 60_000, rewrites: BTreeMap::new() }
+    }
+
+    pub(crate) fn count(&mut self, rewrite: Rewrite) {
+        *self.rewrites.entry(rewrite).or_default() += 1;
     }
 }

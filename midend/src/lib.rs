@@ -2,7 +2,20 @@
 //!
 //! No pass changes a bit of any result, so the interpreter can run the module after each one.
 
+mod analysis;
+mod calls;
 mod context;
+mod dead_code;
+mod fuse;
+mod idioms;
+mod lower;
+mod nesting;
+mod ownership;
+mod reductions;
+mod rewriter;
+mod simplify;
+mod unroll;
+mod vectorize;
 
 pub use context::{Context, Rewrite};
 use isobit_ir::Module;
@@ -13,8 +26,42 @@ pub struct Pass {
     pub run: fn(&mut Module, &mut Context),
 }
 
+const SIMPLIFY: Pass = Pass {
+    name: "simplify",
+    about: "fold constants, sizes and proven checks; drop dead code",
+    run: simplify::simplify,
+};
+const FUSE: Pass = Pass { name: "fuse", about: "compute elements where they are read", run: fuse::inline_producers };
+
 /// The whole midend, in order. Each pass expects what those before it leave.
-pub const PIPELINE: &[Pass] = &[];
+pub const PIPELINE: &[Pass] = &[
+    Pass { name: "inline-calls", about: "replace calls by their callees", run: calls::inline_calls },
+    SIMPLIFY,
+    Pass { name: "raise-loops", about: "hoist checks; turn loops into scans and maps", run: idioms::raise_loops },
+    FUSE,
+    Pass {
+        name: "find-compactions",
+        about: "turn a count and a scatter into a compaction",
+        run: idioms::find_compactions,
+    },
+    FUSE,
+    Pass { name: "form-kernels", about: "run row-wise chains one row at a time", run: fuse::form_kernels },
+    Pass { name: "unroll", about: "write out short loops and small rows", run: unroll::unroll },
+    Pass { name: "split-reductions", about: "spell out the blocks of reductions", run: reductions::split_reductions },
+    Pass { name: "collapse-axes", about: "merge axes that are walked together", run: fuse::collapse_axes },
+    Pass {
+        name: "bufferize",
+        about: "turn tensor ops into loops over buffers, split into tasks",
+        run: lower::lower_to_loops,
+    },
+    Pass {
+        name: "count-references",
+        about: "free buffers after their last use; update in place",
+        run: ownership::count_references,
+    },
+    SIMPLIFY,
+    Pass { name: "vectorize", about: "run one loop of each nest in the lanes of vectors", run: vectorize::vectorize },
+];
 
 /// Runs [`PIPELINE`], and shows the module to `after_pass` after each pass.
 pub fn optimize(module: &mut Module, context: &mut Context, mut after_pass: impl FnMut(&Pass, &mut Module)) {

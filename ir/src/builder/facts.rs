@@ -108,7 +108,7 @@ impl Builder {
     }
 
     /// Lets a constant, or else the older value, stand for both.
-    fn alias(&mut self, a: Value, b: Value) {
+    pub(super) fn alias(&mut self, a: Value, b: Value) {
         let age = |value: Value| (self.const_bits(value).is_none(), value);
         let (a, b) = (self.resolve(a), self.resolve(b));
         let (simpler, other) = if age(a) < age(b) { (a, b) } else { (b, a) };

@@ -23,17 +23,11 @@ impl Builder {
         if let Some(&original) = self.originals.get(&tensor) {
             return Some(self.dim(original, axis));
         }
-        if let Some(&size) = self.known_sizes.get(&(tensor, axis)) {
+        if let Some(size) = self.size_operand(tensor, axis).or_else(|| self.known_sizes.get(&(tensor, axis)).copied()) {
             return Some(size);
         }
         let inst = self.producer(tensor)?;
         match (&inst.op, &inst.operands[..]) {
-            (&Op::Generate { rank }, sizes) if axis >= rank.into() => {
-                let earlier = inst.results.iter().take_while(|&&result| result != tensor);
-                Some(sizes[axis + earlier.map(|&result| self.ty(result).rank() - usize::from(rank)).sum::<usize>()])
-            }
-            (Op::Generate { .. } | Op::Scan { .. } | Op::Empty | Op::Constant(_), sizes) => Some(sizes[axis]),
-            (Op::Reshape | Op::Sort, [_, sizes @ ..]) => Some(sizes[axis]),
             (Op::FromElements, elements) => Some(self.index(elements.len() as i64)),
             (Op::Compact, _) if inst.results[0] != tensor => Some(self.dim(inst.results[0], 0)),
             (Op::Append, &[front, back]) => {
@@ -71,8 +65,7 @@ impl Builder {
         match inst.op {
             Op::Reshape => self.splat_element(inst.operands[0]),
             Op::Generate { .. } => {
-                let body = &self[inst.regions[0]];
-                let element = body.yields[inst.results.iter().position(|&result| result == tensor)?];
+                let element = self[inst.regions[0]].yields[self.slot(tensor)];
                 (self.values[element].region != inst.regions[0] && self.ty(element).is_scalar()).then_some(element)
             }
             _ => None,

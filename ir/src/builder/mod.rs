@@ -82,6 +82,7 @@ impl Builder {
     pub fn size_param(&mut self) -> Value {
         let size = self.param(Type::INDEX);
         self.symbols.declare_size(size);
+        self.func.size_params.push(size);
         size
     }
 

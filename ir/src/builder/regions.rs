@@ -40,6 +40,9 @@ impl Builder {
         for &end in ends {
             let index = self.func.add_param(region, Type::INDEX);
             self.symbols.declare_index(&self.func, index, start, end, is_axis);
+            if is_axis && self.const_int(end) == Some(1) {
+                self.alias(index, start);
+            }
         }
         for &init in carried {
             self.func.add_param(region, self.func.ty(init));
@@ -92,6 +95,16 @@ impl Builder {
         }
         let inst = self.append(self.depth(), op, &operands, &regions, &types);
         self.func[inst].results.clone()
+    }
+
+    /// Drops an op that was built only to see how its region folds.
+    pub fn discard(&mut self, _pending: Pending) {
+        self.close(&[]);
+    }
+
+    /// The innermost open region.
+    pub fn open_region(&self) -> Region {
+        self.scope().region
     }
 
     /// Records the sizes of a tensor that comes out of control flow or a call. They have to be visible wherever it is.

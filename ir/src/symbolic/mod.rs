@@ -49,12 +49,7 @@ impl Symbols {
 
     /// The polynomial of an `i64` sum, difference or product.
     pub fn poly_of_binary(&self, op: Binary, a: Value, b: Value) -> Option<Poly> {
-        match op {
-            Binary::Add => self.poly(a).plus(&self.poly(b)),
-            Binary::Sub => self.poly(a).minus(&self.poly(b)),
-            Binary::Mul => self.poly(a).times(&self.poly(b)),
-            _ => None,
-        }
+        self.poly(a).apply(op, &self.poly(b))
     }
 
     pub fn declare_size(&mut self, value: Value) {

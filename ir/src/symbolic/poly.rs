@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::Value;
+use crate::{Binary, Function, Op, Type, Value};
 
 /// A product of atoms, in ascending order. An atom is any value that is not itself a sum or a product.
 pub type Monomial = SmallVec<[Value; 3]>;
@@ -22,6 +22,30 @@ impl Poly {
 
     pub fn atom(value: Value) -> Poly {
         Poly(vec![(Monomial::from_slice(&[value]), 1)])
+    }
+
+    /// An `i64` of a finished function, modulo 2^64, looking a few ops deep.
+    pub fn of(func: &Function, value: Value) -> Poly {
+        fn expand(func: &Function, value: Value, depth: u32) -> Poly {
+            let expanded = match func.definition(value).filter(|_| func.ty(value) == Type::INDEX) {
+                Some((Op::Const(bits), _)) => Some(Poly::constant(*bits as i64)),
+                Some((Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul)), &[a, b])) if depth > 0 => {
+                    expand(func, a, depth - 1).apply(*op, &expand(func, b, depth - 1))
+                }
+                _ => None,
+            };
+            expanded.unwrap_or_else(|| Poly::atom(value))
+        }
+        expand(func, value, 8)
+    }
+
+    pub(super) fn apply(&self, op: Binary, other: &Poly) -> Option<Poly> {
+        match op {
+            Binary::Add => self.plus(other),
+            Binary::Sub => self.minus(other),
+            Binary::Mul => self.times(other),
+            _ => None,
+        }
     }
 
     fn from_terms(mut terms: Vec<(Monomial, i64)>) -> Option<Poly> {

@@ -1,0 +1,9 @@
+//! Read-only questions about a finished function.
+
+mod cost;
+mod size_origins;
+mod uses;
+
+pub use cost::{has_contraction, has_loop, is_loop, loop_axes, op_cost, region_cost};
+pub use size_origins::{Origin, SizeOrigins};
+pub use uses::{User, Uses, storage};

@@ -1,0 +1,137 @@
+//! The loop nest that every tensor op with several axes lowers to.
+
+use isobit_ir::{Inst, LoopKind, Op, Type, Value, Values};
+use rustc_hash::FxHashMap;
+
+use super::place::{allocate, is_movable, result_sizes};
+use super::tasks::{run_tasks, share_of_axes, task_count};
+use super::{Lowering, unless_empty};
+use crate::Rewrite;
+use crate::analysis::{User, loop_axes};
+use crate::nesting::{Nesting, Span};
+
+/// A task that repeats an ordered loop for a few columns shares cache lines with its neighbour, so it gets this many.
+const MIN_COLUMNS_PER_TASK: i64 = 32;
+
+#[derive(Clone, Copy)]
+pub struct Axis {
+    /// The old index.
+    pub index: Value,
+    pub size: Value,
+    pub kind: LoopKind,
+}
+
+/// The axes of `inst`, taken as independent.
+pub fn axes_of(r: &Lowering, inst: Inst) -> Vec<Axis> {
+    loop_axes(r.old, inst).map(|(index, end)| Axis { index, size: r.get(end), kind: LoopKind::Independent }).collect()
+}
+
+/// The instructions of a body that [`emit_nest`] leaves to its caller.
+pub struct Innermost<'a> {
+    /// Those that depend on the last axis.
+    pub own: &'a [Inst],
+    /// Those that depend on a parameter that is none of the axes.
+    pub deeper: &'a [Inst],
+}
+
+/// Loops over `axes`, with each instruction of the body in the outermost loop that has its operands. Nothing runs
+/// if any axis of `inst` is empty, so what is hoisted would have run anyway.
+pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn(&mut Lowering, Innermost)) {
+    let levels = levels(r, inst, axes);
+    let all_sizes: Values = axes_of(r, inst).iter().map(|axis| axis.size).collect();
+    let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent;
+    let shared_sizes: Values = axes.iter().filter(is_shared).map(|axis| axis.size).collect();
+    unless_empty(r, &all_sizes, |r| {
+        let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { task_count(r, inst, &all_sizes) };
+        if axes.first().is_some_and(|axis| !is_shared(&axis)) {
+            tasks = limit_to_columns(r, tasks, &shared_sizes);
+        }
+        if !axes.is_empty() {
+            r.insts(&levels[0]);
+        }
+        run_tasks(r, tasks, |r, task| {
+            let mut shares = share_of_axes(r, &shared_sizes, task, tasks).into_iter();
+            let has_scratch = set_aside_scratch(r, inst, &levels[1..]);
+            let loops = axes.iter().map(|axis| {
+                let span = is_shared(&axis).then(|| shares.next()).flatten().unwrap_or_else(|| r.up_to(axis.size));
+                (Axis { kind: if has_scratch { LoopKind::Sequential } else { axis.kind }, ..*axis }, span)
+            });
+            let loops: Vec<(Axis, Span)> = loops.collect();
+            emit_loops(r, &loops, &levels, innermost);
+        });
+    });
+}
+
+fn limit_to_columns(r: &mut Lowering, tasks: Value, sizes: &[Value]) -> Value {
+    let (columns, least, single) = (r.product(sizes), r.index(MIN_COLUMNS_PER_TASK), r.index(1));
+    let (most, threads) = (r.binary(isobit_ir::Binary::DivU, columns, least), r.op(Op::Threads, &[], Type::INDEX));
+    let most = r.max(most, single);
+    let most = r.min(most, threads);
+    r.min(tasks, most)
+}
+
+/// `levels[0]` belongs outside `loops[0]`.
+fn emit_loops(
+    r: &mut Lowering,
+    loops: &[(Axis, Span)],
+    levels: &[Vec<Inst>],
+    innermost: &dyn Fn(&mut Lowering, Innermost),
+) {
+    let Some((&(axis, span), inner_loops)) = loops.split_first() else {
+        return innermost(r, Innermost { own: &levels[0], deeper: &levels[1] });
+    };
+    r.each(axis.kind, span, |r, index| {
+        r.bind(&[axis.index], &[index]);
+        if !inner_loops.is_empty() {
+            r.insts(&levels[1]);
+        }
+        emit_loops(r, inner_loops, &levels[1..], innermost);
+    });
+}
+
+/// The body's instructions by the number of loops that they have to be in.
+fn levels(r: &Lowering, inst: Inst, axes: &[Axis]) -> Vec<Vec<Inst>> {
+    let (old, body) = (r.old, r.old.body_of(inst));
+    let level_of_param = |param: Value| axes.iter().position(|axis| axis.index == param).unwrap_or(axes.len()) + 1;
+    let mut level_of: FxHashMap<Value, usize> =
+        body.params.iter().map(|&param| (param, level_of_param(param))).collect();
+    let mut levels = vec![Vec::new(); axes.len() + 2];
+    // Stores to a body's own buffers have an order that operands don't show.
+    let least = if old.contains(old[inst].regions[0], &|inner| inner.op.effect() == isobit_ir::Effect::Writes) {
+        level_of.values().copied().max().unwrap_or(0)
+    } else {
+        0
+    };
+    for &inner in &body.insts {
+        let mut level = least;
+        old.for_each_use(inner, &mut |value| level = level.max(level_of.get(&value).copied().unwrap_or(0)));
+        level_of.extend(old[inner].results.iter().map(|&result| (result, level)));
+        levels[level].push(inner);
+    }
+    levels
+}
+
+/// Allocates once per task the row-local tensors whose sizes no row changes. Tells whether there are any.
+fn set_aside_scratch(r: &mut Lowering, inst: Inst, levels: &[Vec<Inst>]) -> bool {
+    let old = r.old;
+    let mut any = false;
+    for &tensor in levels.iter().flatten().flat_map(|&inner| &old[inner].results) {
+        let mut sizes = (0..old.ty(tensor).rank()).filter_map(|axis| old.size_operand(tensor, axis));
+        if is_movable(r, tensor) && !is_yielded(r, tensor) && sizes.all(|size| !r.state.uses.is_inside(old, size, inst))
+        {
+            r.count(Rewrite::Scratch);
+            let sizes = result_sizes(r, tensor);
+            let destination = (allocate(r, tensor, &sizes), r.index(0));
+            r.state.destinations.insert(tensor, destination);
+            any = true;
+        }
+    }
+    any
+}
+
+fn is_yielded(r: &Lowering, tensor: Value) -> bool {
+    r.state.uses.users(tensor).iter().any(|&user| match user {
+        User::Yield(_) => true,
+        User::Inst(inst) => r.old[inst].op == Op::Reshape && is_yielded(r, r.old[inst].results[0]),
+    })
+}

@@ -1,0 +1,195 @@
+//! Splits loops into tasks, as many as their work at run time is worth.
+
+use isobit_ir::{Binary, Inst, LoopKind, MAX_STACK_BYTES, Op, Order, Predicate, Region, Type, Value, Values};
+
+use super::Lowering;
+use crate::Rewrite;
+use crate::analysis::{loop_axes, op_cost};
+use crate::nesting::{Nesting, Span, one};
+
+/// One `i64` per task fits on the stack.
+const MAX_TASKS: i64 = (MAX_STACK_BYTES / 8) as i64;
+/// Long jobs are cut finer than one task per thread, so that a slow thread holds up less.
+const TASKS_PER_THREAD: i64 = 4;
+/// Stands for a trip count that is not known before the op starts.
+const GUESSED_TRIPS: i64 = 64;
+/// Long ranges are cut at multiples of this, which keeps vectors whole and cache lines unshared.
+const CUT_ALIGNMENT: i64 = 64;
+
+pub fn without_tasks<T>(r: &mut Lowering, build: impl FnOnce(&mut Lowering) -> T) -> T {
+    let was_in_task = std::mem::replace(&mut r.state.in_task, true);
+    let built = build(r);
+    r.state.in_task = was_in_task;
+    built
+}
+
+/// How many tasks to run the first region of `inst` in, over `sizes`.
+pub fn task_count(r: &mut Lowering, inst: Inst, sizes: &[Value]) -> Value {
+    let single = r.index(1);
+    if r.state.in_task {
+        return single;
+    }
+    let (trips, per_trip) = (r.product(sizes), work(r, inst, r.old[inst].regions[0]));
+    let (work, task_work) = (r.mul(trips, per_trip), r.context.task_work);
+    let (task_work, threads) = (r.index(task_work), r.op(Op::Threads, &[], Type::INDEX));
+    let worth = r.binary(Binary::DivU, work, task_work);
+    if r.proves_at_most(worth, 0, single) {
+        return single;
+    }
+    let (fine, max_tasks) = (r.mul_const(threads, TASKS_PER_THREAD), r.index(MAX_TASKS));
+    let long_work = r.mul_const(fine, TASKS_PER_THREAD);
+    let (is_long, is_shared) =
+        (r.compare(Predicate::LeU, long_work, worth), r.compare(Predicate::LtS, single, threads));
+    let is_fine = r.and(is_long, is_shared);
+    let most = r.select(is_fine, fine, threads);
+    let most = r.min(most, max_tasks);
+    let tasks = r.binary(Binary::MinU, worth, most);
+    r.max(tasks, single)
+}
+
+/// An estimate of one run of `region`, which is inside `root`, from the sizes that are known outside `root`.
+fn work(r: &mut Lowering, root: Inst, region: Region) -> Value {
+    let old = r.old;
+    let own: u32 = old[region].insts.iter().map(|&inst| op_cost(old, &old[inst])).sum();
+    let mut total = r.index(i64::from(own) + 1);
+    for &inst in &old[region].insts {
+        let mut inner = match old[inst].op {
+            Op::Sort => old.size_operand(old[inst].operands[0], 0).map_or(total, |keys| trips(r, root, keys)),
+            _ if old[inst].regions.is_empty() => continue,
+            _ => work(r, root, old[inst].regions[0]),
+        };
+        for (_, end) in loop_axes(old, inst) {
+            let trips = trips(r, root, end);
+            inner = r.mul(inner, trips);
+        }
+        total = r.add(total, inner);
+    }
+    total
+}
+
+fn trips(r: &mut Lowering, root: Inst, end: Value) -> Value {
+    if !r.state.uses.is_inside(r.old, end, root) {
+        return r.get(end);
+    }
+    // A block of a longer range: all blocks but the last are full.
+    let bound = if let Some((Op::Binary(Binary::MinS), &[_, bound])) = r.old.definition(end) {
+        r.old.const_int(bound)
+    } else {
+        None
+    };
+    r.index(bound.unwrap_or(GUESSED_TRIPS))
+}
+
+pub fn run_tasks(r: &mut Lowering, tasks: Value, body: impl FnOnce(&mut Lowering, Value)) {
+    without_tasks(r, |r| match r.const_int(tasks) {
+        Some(0) => {}
+        Some(1) => {
+            let only = r.index(0);
+            body(r, only);
+        }
+        _ => {
+            r.count(Rewrite::Tasks);
+            r.nest(Op::Parallel, &[tasks], |r, task| {
+                body(r, task[0]);
+                Values::new()
+            });
+        }
+    });
+}
+
+/// The part of `0..size` that belongs to a task. Parts may be empty.
+pub fn share(r: &mut Lowering, size: Value, task: Value, tasks: Value) -> Span {
+    if r.const_int(tasks) == Some(1) {
+        return r.up_to(size);
+    }
+    let part = r.div_ceil(size, tasks);
+    let (padded, mask, long) =
+        (r.add_const(part, CUT_ALIGNMENT - 1), r.index(-CUT_ALIGNMENT), r.index(16 * CUT_ALIGNMENT));
+    let (aligned, is_long) = (r.and(padded, mask), r.compare(Predicate::LeS, long, part));
+    let part = r.select(is_long, aligned, part);
+    let start = r.mul(task, part);
+    let end = r.add(start, part);
+    Span { start, end: r.min(end, size) }
+}
+
+/// A task's range on each axis. One axis is cut: the first that is long enough to share evenly, or else the longest.
+pub fn share_of_axes(r: &mut Lowering, sizes: &[Value], task: Value, tasks: Value) -> Vec<Span> {
+    if let [size] = *sizes {
+        return vec![share(r, size, task, tasks)];
+    }
+    let (zero, plenty) = (r.index(0), r.mul_const(tasks, 8));
+    let merits: Values = sizes.iter().map(|&size| r.min(size, plenty)).collect();
+    let best = merits.iter().fold(zero, |best, &merit| r.max(best, merit));
+    let is_shared = r.const_int(tasks) != Some(1);
+    let (mut is_open, mut cut_size, mut is_cut) = (r.bool(is_shared), zero, Values::new());
+    for (&size, &merit) in sizes.iter().zip(&merits) {
+        let is_best = r.compare(Predicate::Eq, merit, best);
+        let is_this = r.and(is_open, is_best);
+        is_open = r.binary(Binary::Xor, is_open, is_this);
+        cut_size = r.select(is_this, size, cut_size);
+        is_cut.push(is_this);
+    }
+    let cut = share(r, cut_size, task, tasks);
+    let spans = sizes.iter().zip(is_cut);
+    spans
+        .map(|(&size, is_cut)| Span { start: r.select(is_cut, cut.start, zero), end: r.select(is_cut, cut.end, size) })
+        .collect()
+}
+
+/// An importer's own independent loop.
+pub fn threaded_loop(r: &mut Lowering, inst: Inst) -> Option<Values> {
+    let (Op::For(LoopKind::Independent), &[start, end, step]) = (&r.old[inst].op, &r.operands(inst)[..]) else {
+        return None;
+    };
+    if (r.const_int(start), r.const_int(step)) != (Some(0), Some(1)) || r.interval(end).high > i128::from(i64::MAX / 2)
+    {
+        return Some(without_tasks(r, |r| r.copy(inst)));
+    }
+    let size = r.max(end, start);
+    let tasks = task_count(r, inst, &[size]);
+    run_tasks(r, tasks, |r, task| {
+        let span = share(r, size, task, tasks);
+        r.each(LoopKind::Independent, span, |r, index| drop(r.body(inst, &[index])));
+    });
+    Some(Values::new())
+}
+
+/// A running total that is cut into tasks.
+pub struct Running {
+    pub length: Value,
+    pub tasks: Value,
+    pub combiner: Binary,
+    pub init: Value,
+}
+
+impl Running {
+    /// Totals the first `counted` tasks' elements in parallel. Gives a buffer of the total before each of those
+    /// tasks, and the total after them.
+    pub fn starts(
+        &self,
+        r: &mut Lowering,
+        counted: Value,
+        element: impl FnOnce(&mut Lowering, Value) -> Value,
+    ) -> (Value, Value) {
+        let ty = r.ty(self.init).element();
+        let slots = r.const_int(self.tasks).unwrap_or(MAX_TASKS);
+        let totals = r.op(Op::StackAlloc(slots as u32), &[], Type::Buffer(ty));
+        run_tasks(r, counted, |r, task| {
+            let Span { start, end } = share(r, self.length, task, self.tasks);
+            let (signed_length, zero) = (r.sub(end, start), r.index(0));
+            let length = r.max(signed_length, zero);
+            let total = r.nest(Op::Reduce(self.combiner, Order::Lanes), &[length], |r, offset| {
+                let index = r.add(start, offset[0]);
+                one(element(r, index))
+            });
+            r.store(totals, task, total[0]);
+        });
+        let span = r.up_to(counted);
+        let after = r.carrying_loop(LoopKind::Sequential, span, &[self.init], |r, task, before| {
+            let own = r.load(totals, task);
+            r.store(totals, task, before[0]);
+            one(r.binary(self.combiner, before[0], own))
+        });
+        (totals, after[0])
+    }
+}

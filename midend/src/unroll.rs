@@ -1,0 +1,139 @@
+//! Writes out short loops and small row-local tensors as scalar code, which then vectorizes across the rows.
+
+use isobit_ir::{Inst, Module, Op, Order, Predicate, REDUCTION_LANES, Type, Value, Values};
+
+use crate::analysis::{has_loop, is_loop, loop_axes, region_cost};
+use crate::nesting::one;
+use crate::rewriter::{Rewriter, rebuild_each};
+use crate::{Context, Rewrite};
+
+const MAX_TRIPS: i64 = 8;
+const MAX_COST: i64 = 256;
+/// Each round unrolls the innermost loops. Two reach both axes of a window.
+const ROUNDS: usize = 3;
+
+/// Exact: the iterations are written out in order, and a reduction keeps its tree.
+pub fn unroll(module: &mut Module, context: &mut Context) {
+    for _ in 0..ROUNDS {
+        let changed = rebuild_each(module, |func| {
+            let mut has_candidate = false;
+            func.walk(func.body, &mut |inst| has_candidate |= is_loop(&func[inst]) && trips(func, inst).is_some());
+            has_candidate.then(|| Rewriter::new(func, context, false, rule).run_if(|&changed| changed))?
+        });
+        if !changed {
+            return;
+        }
+    }
+}
+
+/// How often the body of a loop runs, if it is worth unrolling.
+fn trips(func: &isobit_ir::Function, inst: Inst) -> Option<i64> {
+    let region = *func[inst].regions.first()?;
+    let (start, step) = match func[inst].op {
+        Op::For(_) => (func.const_int(func[inst].operands[0])?, func.const_int(func[inst].operands[2])?),
+        Op::Generate { .. } | Op::Scan { rank: 1, .. } | Op::Reduce(..) | Op::ArgMax => (0, 1),
+        _ => return None,
+    };
+    let trips = loop_axes(func, inst)
+        .try_fold(1_i64, |trips, (_, end)| trips.checked_mul(func.const_int(end)?.checked_sub(start)?))?;
+    let is_small = (1..=MAX_TRIPS).contains(&trips) && trips * i64::from(region_cost(func, region)) <= MAX_COST;
+    let yields_scalars = func[region].yields.iter().all(|&value| func.ty(value).is_scalar());
+    (step == 1 && is_small && yields_scalars && !has_loop(func, region)).then_some(trips)
+}
+
+fn rule(r: &mut Rewriter<bool>, inst: Inst) -> Option<Values> {
+    let old = r.old;
+    // Outside a kernel there are no rows to vectorize across.
+    if !r.computes_elements() {
+        return None;
+    }
+    if old[inst].op == Op::Extract {
+        return choose_element(r, inst).map(one);
+    }
+    let (trips, operands) = (trips(old, inst)?, r.operands(inst));
+    r.count(Rewrite::Unroll);
+    r.state = true;
+    let mut indices: Vec<Value> = (0..trips).map(|index| r.index(index)).collect();
+    Some(match old[inst].op {
+        Op::For(_) => indices.into_iter().fold(operands[3..].into(), |carried: Values, trip| {
+            let index = r.add(operands[0], trip);
+            r.body(inst, &[&[index], &carried[..]].concat())
+        }),
+        Op::Scan { reverse, .. } => {
+            if reverse {
+                indices.reverse();
+            }
+            let mut state = Values::from_slice(&operands[1..]);
+            let mut steps: Vec<Values> = indices
+                .iter()
+                .map(|&index| {
+                    state = r.body(inst, &[&[index], &state[..]].concat());
+                    state.clone()
+                })
+                .collect();
+            if reverse {
+                steps.reverse();
+            }
+            tensors_of(r, &steps, &operands[..1])
+        }
+        Op::Generate { .. } => {
+            let elements: Vec<Values> = indices
+                .into_iter()
+                .map(|position| {
+                    let indices = r.delinearize(position, &operands);
+                    r.body(inst, &indices)
+                })
+                .collect();
+            tensors_of(r, &elements, &operands)
+        }
+        Op::Reduce(combiner, order) => {
+            let mut elements: Vec<Value> = indices.into_iter().map(|index| r.body(inst, &[index])[0]).collect();
+            let halves =
+                std::iter::successors(Some(REDUCTION_LANES / 2), |half| Some(half / 2).filter(|&half| half > 0));
+            for half in halves.filter(|_| order == Order::Lanes) {
+                for (lane, upper) in elements.split_off(half.min(elements.len())).into_iter().enumerate() {
+                    elements[lane] = r.binary(combiner, elements[lane], upper);
+                }
+            }
+            one(elements.into_iter().reduce(|total, element| r.binary(combiner, total, element))?)
+        }
+        _ => {
+            let keyed: Vec<(Value, Value)> =
+                indices.into_iter().map(|index| (r.body(inst, &[index])[0], index)).collect();
+            let best = keyed.into_iter().reduce(|(best_key, best), (key, index)| {
+                let is_better = r.compare(Predicate::LtS, best_key, key);
+                (r.max(best_key, key), r.select(is_better, index, best))
+            });
+            one(best?.1)
+        }
+    })
+}
+
+/// One tensor per column of `rows`.
+fn tensors_of(r: &mut Rewriter<bool>, rows: &[Values], sizes: &[Value]) -> Values {
+    let columns = (0..rows[0].len()).map(|column| {
+        let elements: Values = rows.iter().map(|row| row[column]).collect();
+        let ty = Type::tensor(r.ty(elements[0]).element(), 1);
+        let flat = r.op(Op::FromElements, &elements, ty);
+        r.reshape(flat, sizes)
+    });
+    columns.collect()
+}
+
+/// Reads a short list of scalars at a run-time index without putting it in memory.
+fn choose_element(r: &mut Rewriter<bool>, read: Inst) -> Option<Value> {
+    let operands = r.operands(read);
+    let list = if let (Op::Reshape, &[source, ..]) = r.definition(operands[0])? { source } else { operands[0] };
+    let (Op::FromElements, elements) = r.definition(list)? else { return None };
+    let elements = Values::from_slice(elements);
+    if r.depth_of(list) == Some(0) || elements.len() > MAX_TRIPS as usize {
+        return None;
+    }
+    let sizes = r.dims(operands[0]);
+    let position = r.linearize(&operands[1..], &sizes);
+    Some((1..elements.len()).fold(*elements.first()?, |chosen, place| {
+        let place_index = r.index(place as i64);
+        let is_here = r.compare(Predicate::Eq, position, place_index);
+        r.select(is_here, elements[place], chosen)
+    }))
+}

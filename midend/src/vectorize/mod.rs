@@ -1,0 +1,49 @@
+//! The masked vectorizer. One loop of each nest runs its iterations side by side in the lanes of vectors; loops and
+//! branches inside it run for all lanes at once, under a mask.
+//!
+//! Vector code runs only while at least one lane is active, so what is the same in every lane stays scalar.
+
+mod forms;
+mod lanes;
+mod memory;
+mod plan;
+mod reduce;
+mod strips;
+mod transpose;
+
+use isobit_ir::{Inst, Module, Op, Values};
+use plan::Planner;
+use transpose::Transposers;
+
+use crate::Context;
+use crate::rewriter::{Rewriter, rebuild_each};
+
+struct State<'a> {
+    planner: Planner<'a>,
+    transposers: &'a mut Transposers,
+}
+
+type Vectorizer<'a> = Rewriter<'a, State<'a>>;
+
+/// Exact: each lane does what its iteration did, and a float sum keeps the lanes and the tree of its `Order`.
+/// Afterwards there is no `Reduce` or `ArgMax`.
+pub fn vectorize(module: &mut Module, context: &mut Context) {
+    let mut transposers = Transposers::after(module);
+    rebuild_each(module, |func| {
+        let state = State { planner: Planner::new(func, context.isa), transposers: &mut transposers };
+        Some(Rewriter::new(func, context, state, rule).run())
+    });
+    transposers.add_to(module);
+}
+
+fn rule(r: &mut Vectorizer, inst: Inst) -> Option<Values> {
+    let op = &r.old[inst].op;
+    if !matches!(op, Op::For(_) | Op::Reduce(..) | Op::ArgMax) {
+        return None;
+    }
+    match (op, r.state.planner.plan(inst)) {
+        (Op::For(_), plan) => plan.map(|plan| strips::vector_loop(r, inst, &plan)),
+        (_, Some(plan)) => Some(reduce::along_lanes(r, inst, &plan)),
+        (_, None) => Some(reduce::scalar(r, inst)),
+    }
+}

@@ -1,0 +1,126 @@
+//! Turns `Reduce` and `ArgMax` into loops: along the lanes of a vector, or one element at a time.
+
+use isobit_ir::{Binary, Builder, Cast, Inst, LoopKind, Op, Predicate, REDUCTION_LANES, Scalar, Type, Value, Values};
+
+use super::Vectorizer;
+use super::forms::counted_flag;
+use super::lanes::shuffle;
+use super::plan::{Plan, has_ordered_lanes};
+use super::strips::for_each_strip;
+use crate::Rewrite;
+use crate::nesting::{Nesting, one};
+
+pub fn along_lanes(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
+    let (old, body, extent) = (r.old, r.old.body_of(inst), r.operands(inst)[0]);
+    let (span, region, element) = (r.up_to(extent), old[inst].regions[0], old.ty(body.yields[0]).element());
+    let ty = Type::Vector(element, plan.lanes as u8);
+    let Op::Reduce(combiner, _) = old[inst].op else {
+        r.count(Rewrite::VectorArgMax);
+        // Each lane remembers the strip of its best key; its own number is added at the end.
+        let inits = no_best(r, ty);
+        let best = for_each_strip(r, inst, plan, span, &inits, |lanes, best| {
+            let keys = lanes.region(region)[0];
+            let (keys, first) = (lanes.where_active(keys, inits[0]), lanes.r.get(body.params[0]));
+            better(lanes, best, keys, first)
+        });
+        let iota = r.op(Op::Iota, &[], ty.with_element(Scalar::I64));
+        let (indices, top) = (r.add(best[1], iota), tree(r, Binary::MaxS, best[0]));
+        let (tops, losers) = (r.splat(top, plan.lanes), identity(r, Binary::MinS, ty.with_element(Scalar::I64)));
+        let is_top = r.compare(Predicate::Eq, best[0], tops);
+        let candidates = r.select(is_top, indices, losers);
+        return one(tree(r, Binary::MinS, candidates));
+    };
+    r.count(Rewrite::VectorReduction);
+    if let Some(flag) = counted_flag(old, body.yields[0]).filter(|_| combiner == Binary::Add) {
+        let count = for_each_strip(r, inst, plan, span, &[span.start], |lanes, count| {
+            lanes.insts(&body.insts);
+            let flags = lanes.vector(flag);
+            let flags = lanes.active_and(flags);
+            let more = lanes.count_of(flags);
+            one(lanes.add(count[0], more))
+        });
+        return one(r.cast(Cast::Trunc, count[0], element));
+    }
+    let init = identity(r, combiner, ty);
+    let totals = for_each_strip(r, inst, plan, span, &[init], |lanes, totals| {
+        let elements = lanes.region(region)[0];
+        let combined = lanes.binary(combiner, totals[0], elements);
+        one(lanes.where_active(combined, totals[0]))
+    });
+    one(tree(r, combiner, totals[0]))
+}
+
+pub fn scalar(r: &mut Vectorizer, inst: Inst) -> Values {
+    let (op, extent, element) =
+        (&r.old[inst].op, r.operands(inst)[0], r.old.ty(r.old.body_of(inst).yields[0]).element());
+    let (&Op::Reduce(combiner, _), true) = (op, has_ordered_lanes(op)) else {
+        return one(in_sequence(r, op, extent, element.into(), |r, index| r.body(inst, &[index])[0]));
+    };
+    // The lanes are part of the result, so they are kept, in memory.
+    let ty = Type::Vector(element, REDUCTION_LANES as u8);
+    let (totals, span) = (r.op(Op::StackAlloc(REDUCTION_LANES as u32), &[], Type::Buffer(element)), r.up_to(extent));
+    let (init, last_lane) = (identity(r, combiner, ty), r.index(REDUCTION_LANES as i64 - 1));
+    r.store(totals, span.start, init);
+    r.each(LoopKind::Sequential, span, |r, index| {
+        let (value, lane) = (r.body(inst, &[index])[0], r.and(index, last_lane));
+        let total = r.load(totals, lane);
+        let total = r.binary(combiner, total, value);
+        r.store(totals, lane, total);
+    });
+    let totals = r.op(Op::Load, &[totals, span.start], ty);
+    one(tree(r, combiner, totals))
+}
+
+/// Takes the elements one after another. They are of type `ty`: scalars, or vectors of separate reductions.
+pub fn in_sequence<B: Nesting>(
+    b: &mut B,
+    op: &Op,
+    extent: Value,
+    ty: Type,
+    element: impl FnOnce(&mut B, Value) -> Value,
+) -> Value {
+    let span = b.up_to(extent);
+    let inits = if let Op::Reduce(combiner, _) = *op { one(identity(b, combiner, ty)) } else { no_best(b, ty) };
+    let results = b.carrying_loop(LoopKind::Sequential, span, &inits, |b, index, carried| {
+        let value = element(b, index);
+        if let Op::Reduce(combiner, _) = *op {
+            one(b.binary(combiner, carried[0], value))
+        } else {
+            better(b, carried, value, index)
+        }
+    });
+    results[results.len() - 1]
+}
+
+fn identity(b: &mut Builder, combiner: Binary, ty: Type) -> Value {
+    let scalar = b.constant(ty.element(), combiner.identity(ty.element()).expect("it is a combiner"));
+    like(b, scalar, ty)
+}
+
+fn like(b: &mut Builder, scalar: Value, ty: Type) -> Value {
+    if ty.is_vector() { b.splat(scalar, ty.lanes()) } else { scalar }
+}
+
+/// The key and index that an arg-max starts from.
+fn no_best(b: &mut Builder, key: Type) -> Values {
+    Values::from_slice(&[identity(b, Binary::MaxS, key), identity(b, Binary::Add, key.with_element(Scalar::I64))])
+}
+
+fn better(b: &mut Builder, best: &[Value], key: Value, index: Value) -> Values {
+    let (is_better, index) = (b.compare(Predicate::LtS, best[0], key), like(b, index, b.ty(key)));
+    Values::from_slice(&[b.max(best[0], key), b.select(is_better, index, best[1])])
+}
+
+/// Combines the lower half of the lanes with the upper until one is left.
+fn tree(b: &mut Builder, combiner: Binary, mut vector: Value) -> Value {
+    while b.ty(vector).lanes() > 2 {
+        let half = b.ty(vector).lanes() / 2;
+        let (lower, upper) = (shuffle(b, vector, vector, 0..half), shuffle(b, vector, vector, half..2 * half));
+        vector = b.binary(combiner, lower, upper);
+    }
+    let [lower, upper] = [0, 1].map(|lane| {
+        let lane = b.index(lane);
+        b.op(Op::Lane, &[vector, lane], b.ty(vector).element().into())
+    });
+    b.binary(combiner, lower, upper)
+}

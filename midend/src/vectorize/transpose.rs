@@ -1,0 +1,185 @@
+//! Accesses that are contiguous along an inner loop, and far apart across the lanes.
+//!
+//! The inner loop runs in chunks of as many iterations as there are lanes. A chunk's elements form a square, which
+//! is moved between memory and a tile on the stack a row at a time and transposed in registers. That serves
+//! transposes, float scans along rows, and products of a matrix and a vector.
+
+use isobit_ir::{Builder, FuncId, Function, Inst, LoopKind, Module, Op, Scalar, Type, Value, Values};
+
+use super::forms::{Form, Forms, Stride};
+use super::lanes::{Lanes, shuffle};
+use super::memory::MAX_SHUFFLED_STRIDE;
+use crate::Rewrite;
+use crate::analysis::Uses;
+use crate::nesting::{Nesting, Span};
+
+pub const MAX_TILE_LANES: usize = 16;
+/// In a shorter loop most of a tile would be empty.
+const MIN_TRIPS: i64 = 8;
+
+/// The accesses of `inner` that can go through tiles, where `across` is for the vectorized loop around it.
+pub fn transposed_accesses(func: &Function, uses: &Uses, across: &Forms, inner: Inst) -> Vec<Inst> {
+    let (&Op::For(kind), &[_, end, step, ..]) = (&func[inner].op, &func[inner].operands[..]) else { return Vec::new() };
+    let (region, body) = (func[inner].regions[0], func.body_of(inner));
+    // A chunk is read before its iterations run and written after them: nothing in them may guard or see that.
+    let mut accesses = Vec::new();
+    func.walk(region, &mut |inst| accesses.extend(matches!(func[inst].op, Op::Load | Op::Store).then_some(inst)));
+    let is_store = |&access: &Inst| func[access].op == Op::Store;
+    let is_alone = |access: Inst| {
+        let others =
+            accesses.iter().filter(|&&other| other != access && func[other].operands[0] == func[access].operands[0]);
+        others.clone().next().is_none() || !is_store(&access) && !others.into_iter().any(is_store)
+    };
+    if func.const_int(step) != Some(1)
+        || func.const_int(end).is_some_and(|end| end < MIN_TRIPS)
+        || func.contains(region, &|inst| matches!(inst.op, Op::Assert(_)))
+        || kind == LoopKind::Sequential && accesses.iter().any(is_store)
+    {
+        return Vec::new();
+    }
+    let along = Forms::of(func, inner);
+    let qualifies = |&access: &Inst| {
+        let address = func[access].operands[1];
+        let is_far_apart = match across.form(address) {
+            Form::Strided(Stride::Const(stride)) => stride.unsigned_abs() > MAX_SHUFFLED_STRIDE as u64,
+            form => form == Form::Strided(Stride::Unknown),
+        };
+        is_far_apart
+            && along.form(address) == Form::Strided(Stride::Const(1))
+            && uses.region(access) == region
+            && is_alone(access)
+            && address_insts(func, inner, address)
+                .is_some_and(|insts| insts.iter().all(|inst| body.insts.contains(inst)))
+    };
+    accesses.iter().copied().filter(qualifies).collect()
+}
+
+/// The instructions in the body of `inner` that compute `address`, in order, if all are plain arithmetic.
+fn address_insts(func: &Function, inner: Inst, address: Value) -> Option<Vec<Inst>> {
+    let mut needed = vec![address];
+    let mut insts = Vec::new();
+    for &inst in func.body_of(inner).insts.iter().rev() {
+        if func[inst].results.iter().any(|result| needed.contains(result)) {
+            matches!(func[inst].op, Op::Binary(_) | Op::Select).then_some(())?;
+            needed.extend(&func[inst].operands);
+            insts.insert(0, inst);
+        }
+    }
+    Some(insts)
+}
+
+impl Lanes<'_, '_> {
+    pub fn transposing_loop(&mut self, inst: Inst) -> Values {
+        self.r.count(Rewrite::TransposedAccess);
+        let (old, plan) = (self.r.old, self.plan);
+        let (operands, accesses) = (&old[inst].operands, &plan.transposed[&inst]);
+        let (span, inits) =
+            (Span { start: self.r.get(operands[0]), end: self.r.get(operands[1]) }, self.vectors(&operands[3..]));
+        let (zero, width) = (self.index(0), self.index(plan.lanes as i64));
+        let tile_op = Op::StackAlloc((plan.lanes * plan.lanes) as u32);
+        let tiles: Values =
+            accesses.iter().map(|&access| self.op(tile_op.clone(), &[], old.ty(old[access].operands[0]))).collect();
+        self.stepped_loop(LoopKind::Sequential, span, width, &inits, |lanes, first, carried| {
+            let left = lanes.sub(span.end, first);
+            let length = lanes.min(left, width);
+            let transfer = |lanes: &mut Self, op: Op| {
+                for (&access, &tile) in accesses.iter().zip(&tiles).filter(|&(&access, _)| old[access].op == op) {
+                    let (buffer, address) = (old[access].operands[0], old[access].operands[1]);
+                    lanes.r.bind(&old.body_of(inst).params[..1], &[first]);
+                    lanes.insts(&address_insts(old, inst, address).expect("the plan checked it"));
+                    let (memory, tile) =
+                        ([lanes.r.get(buffer), lanes.r.get(address), lanes.stride(address)], [tile, zero, width]);
+                    let (source, target, shape) = if op == Op::Load {
+                        (memory, tile, [lanes.count, length])
+                    } else {
+                        (tile, memory, [length, lanes.count])
+                    };
+                    let arguments = [&source[..], &target, &shape].concat();
+                    let transposer = lanes.r.state.transposers.get(old.ty(buffer).element(), plan.lanes);
+                    lanes.inst(Op::Call(transposer), &arguments, &[]);
+                }
+            };
+            transfer(lanes, Op::Load);
+            let chunk = lanes.up_to(length);
+            let carried = lanes.carrying_loop(LoopKind::Sequential, chunk, carried, |lanes, row, carried| {
+                let (offset, index) = (lanes.mul(row, width), lanes.add(first, row));
+                lanes.tile_rows.extend(accesses.iter().zip(&tiles).map(|(&access, &tile)| (access, (tile, offset))));
+                lanes.iteration(inst, index, carried)
+            });
+            transfer(lanes, Op::Store);
+            carried
+        })
+    }
+}
+
+/// The functions that transpose a square, one per element type and width, shared by the whole module.
+pub struct Transposers {
+    first_id: usize,
+    kinds: Vec<(Scalar, usize)>,
+}
+
+impl Transposers {
+    pub fn after(module: &Module) -> Transposers {
+        Transposers { first_id: module.functions.len(), kinds: Vec::new() }
+    }
+
+    fn get(&mut self, element: Scalar, width: usize) -> FuncId {
+        let position = self.kinds.iter().position(|&kind| kind == (element, width)).unwrap_or_else(|| {
+            self.kinds.push((element, width));
+            self.kinds.len() - 1
+        });
+        FuncId::from_u32((self.first_id + position) as u32)
+    }
+
+    pub fn add_to(self, module: &mut Module) {
+        for (element, width) in self.kinds {
+            module.functions.push(transposer(element, width));
+        }
+    }
+}
+
+/// `(source, offset, stride, target, offset, stride, rows, columns)`, with 1 to `width` rows and columns of the source.
+fn transposer(element: Scalar, width: usize) -> Function {
+    let mut b = Builder::new(format!("isobit.transpose_{width}x{element}"));
+    let [source, target] = [(); 2].map(|()| [Type::Buffer(element), Type::INDEX, Type::INDEX].map(|ty| b.param(ty)));
+    let [rows, columns] = [(); 2].map(|()| b.size_param());
+    let ty = Type::Vector(element, width as u8);
+    // Rows past the last one repeat it, which spares each row a mask or a branch of its own.
+    let place = |b: &mut Builder, [_, offset, stride]: [Value; 3], row: usize, count: Value| {
+        let (row, last) = (b.index(row as i64), b.add_const(count, -1));
+        let row = b.min(row, last);
+        let distance = b.mul(row, stride);
+        b.add(offset, distance)
+    };
+    let [source_mask, target_mask] =
+        [columns, rows].map(|count| b.op(Op::FirstLanes, &[count], ty.with_element(Scalar::I1)));
+    let mut vectors: Vec<Value> = (0..width)
+        .map(|row| {
+            let start = place(&mut b, source, row, rows);
+            b.op(Op::Load, &[source[0], start, source_mask], ty)
+        })
+        .collect();
+    for block in std::iter::successors(Some(1), |block| Some(block * 2)).take_while(|&block| block < width) {
+        for upper in (0..width).filter(|row| row & block == 0) {
+            let (a, c) = (vectors[upper], vectors[upper + block]);
+            vectors[upper] = shuffle(
+                &mut b,
+                a,
+                c,
+                (0..width).map(|lane| if lane & block == 0 { lane } else { width + lane - block }),
+            );
+            vectors[upper + block] = shuffle(
+                &mut b,
+                a,
+                c,
+                (0..width).map(|lane| if lane & block == 0 { lane + block } else { width + lane }),
+            );
+        }
+    }
+    // In reverse, so that the last row's own elements are written after its repeats.
+    for (row, &vector) in vectors.iter().enumerate().rev() {
+        let start = place(&mut b, target, row, columns);
+        b.inst(Op::Store, &[target[0], start, vector, target_mask], &[]);
+    }
+    b.into_function(&[], None)
+}
