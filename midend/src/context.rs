@@ -24,6 +24,8 @@ named! {
         ExtremeByKey = "extreme-by-key",
         SplitReduction = "split-reduction",
         Tasks = "tasks",
+        TiledContraction = "tiled-contraction",
+        PackWeights = "pack-weights",
         ParallelScan = "parallel-scan",
         PeelScan = "peel-scan",
         WriteInPlace = "write-in-place",

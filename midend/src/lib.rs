@@ -7,6 +7,7 @@ mod calls;
 mod context;
 mod dead_code;
 mod fuse;
+mod helpers;
 mod idioms;
 mod lower;
 mod nesting;

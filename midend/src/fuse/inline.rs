@@ -11,7 +11,7 @@ use crate::{Context, Rewrite};
 
 /// Bodies up to these costs are inlined: where each element is read many times, at each of several reads, into a
 /// loop that may stay scalar, and at all.
-const FREE: u32 = 2;
+const FREE: u32 = 1;
 const CHEAP: u32 = 5;
 const SCALAR_FRIENDLY: u32 = 16;
 const LARGEST: u32 = 400;

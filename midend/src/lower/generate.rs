@@ -11,6 +11,9 @@ use crate::analysis::storage;
 pub fn lower(r: &mut Lowering, inst: Inst, rank: usize) -> Vec<Place> {
     let (old, body) = (r.old, r.old.body_of(inst));
     let results: Vec<Place> = old[inst].results.iter().map(|&result| result_place(r, result)).collect();
+    if super::contraction::lower(r, inst, &results).is_some() {
+        return results;
+    }
     emit_nest(r, inst, &axes_of(r, inst), &|r, innermost| {
         let indices = r.get_all(&body.params[..rank]);
         let addresses: Values = results.iter().map(|result| result.address(r, &indices)).collect();

@@ -3,6 +3,7 @@
 //! An update becomes a `Clone` and stores into it; the ownership pass then removes each copy that is not needed.
 
 mod compact;
+mod contraction;
 mod generate;
 mod nest;
 mod place;
@@ -16,10 +17,12 @@ use rustc_hash::FxHashMap;
 
 use crate::Context;
 use crate::analysis::Uses;
+use crate::helpers::Helpers;
 use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 
-struct State {
+struct State<'a> {
+    helpers: &'a mut Helpers,
     uses: Uses,
     /// Whether the code being built already runs once per element or per task, and so makes no tasks of its own.
     in_task: bool,
@@ -29,12 +32,14 @@ struct State {
     offsets: FxHashMap<Value, Value>,
 }
 
-type Lowering<'a> = Rewriter<'a, State>;
+type Lowering<'a> = Rewriter<'a, State<'a>>;
 
 /// Exact: each element is computed by the same ops, and only independent iterations change order.
 pub fn lower_to_loops(module: &mut Module, context: &mut Context) {
+    let mut helpers = Helpers::after(module);
     rebuild_each(module, |func| {
         let state = State {
+            helpers: &mut helpers,
             uses: Uses::of(func),
             in_task: false,
             destinations: FxHashMap::default(),
@@ -42,6 +47,7 @@ pub fn lower_to_loops(module: &mut Module, context: &mut Context) {
         };
         Some(Rewriter::new(func, context, state, rule).spreading_tensors().run())
     });
+    helpers.add_to(module);
 }
 
 fn rule(r: &mut Lowering, inst: Inst) -> Option<Values> {

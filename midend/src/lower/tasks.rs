@@ -25,12 +25,16 @@ pub fn without_tasks<T>(r: &mut Lowering, build: impl FnOnce(&mut Lowering) -> T
 
 /// How many tasks to run the first region of `inst` in, over `sizes`.
 pub fn task_count(r: &mut Lowering, inst: Inst, sizes: &[Value]) -> Value {
-    let single = r.index(1);
+    let (trips, per_trip) = (r.product(sizes), work(r, inst, r.old[inst].regions[0]));
+    let work = r.mul(trips, per_trip);
+    tasks_for(r, work)
+}
+
+pub fn tasks_for(r: &mut Lowering, work: Value) -> Value {
+    let (single, task_work) = (r.index(1), r.context.task_work);
     if r.state.in_task {
         return single;
     }
-    let (trips, per_trip) = (r.product(sizes), work(r, inst, r.old[inst].regions[0]));
-    let (work, task_work) = (r.mul(trips, per_trip), r.context.task_work);
     let (task_work, threads) = (r.index(task_work), r.op(Op::Threads, &[], Type::INDEX));
     let worth = r.binary(Binary::DivU, work, task_work);
     if r.proves_at_most(worth, 0, single) {

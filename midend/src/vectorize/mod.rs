@@ -13,14 +13,14 @@ mod transpose;
 
 use isobit_ir::{Inst, Module, Op, Values};
 use plan::Planner;
-use transpose::Transposers;
 
 use crate::Context;
+use crate::helpers::Helpers;
 use crate::rewriter::{Rewriter, rebuild_each};
 
 struct State<'a> {
     planner: Planner<'a>,
-    transposers: &'a mut Transposers,
+    helpers: &'a mut Helpers,
 }
 
 type Vectorizer<'a> = Rewriter<'a, State<'a>>;
@@ -28,12 +28,12 @@ type Vectorizer<'a> = Rewriter<'a, State<'a>>;
 /// Exact: each lane does what its iteration did, and a float sum keeps the lanes and the tree of its `Order`.
 /// Afterwards there is no `Reduce` or `ArgMax`.
 pub fn vectorize(module: &mut Module, context: &mut Context) {
-    let mut transposers = Transposers::after(module);
+    let mut helpers = Helpers::after(module);
     rebuild_each(module, |func| {
-        let state = State { planner: Planner::new(func, context.isa), transposers: &mut transposers };
+        let state = State { planner: Planner::new(func, context.isa), helpers: &mut helpers };
         Some(Rewriter::new(func, context, state, rule).run())
     });
-    transposers.add_to(module);
+    helpers.add_to(module);
 }
 
 fn rule(r: &mut Vectorizer, inst: Inst) -> Option<Values> {

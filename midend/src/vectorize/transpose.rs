@@ -4,7 +4,7 @@
 //! is moved between memory and a tile on the stack a row at a time and transposed in registers. That serves
 //! transposes, float scans along rows, and products of a matrix and a vector.
 
-use isobit_ir::{Builder, FuncId, Function, Inst, LoopKind, Module, Op, Scalar, Type, Value, Values};
+use isobit_ir::{Builder, Function, Inst, LoopKind, Op, Scalar, Type, Value, Values};
 
 use super::forms::{Form, Forms, Stride};
 use super::lanes::{Lanes, shuffle};
@@ -95,7 +95,12 @@ impl Lanes<'_, '_> {
                         (tile, memory, [length, lanes.count])
                     };
                     let arguments = [&source[..], &target, &shape].concat();
-                    let transposer = lanes.r.state.transposers.get(old.ty(buffer).element(), plan.lanes);
+                    let (element, width) = (old.ty(buffer).element(), plan.lanes);
+                    let transposer = lanes
+                        .r
+                        .state
+                        .helpers
+                        .get(&format!("transpose_{width}x{element}"), |b| build_transposer(b, element, width));
                     lanes.inst(Op::Call(transposer), &arguments, &[]);
                 }
             };
@@ -112,35 +117,8 @@ impl Lanes<'_, '_> {
     }
 }
 
-/// The functions that transpose a square, one per element type and width, shared by the whole module.
-pub struct Transposers {
-    first_id: usize,
-    kinds: Vec<(Scalar, usize)>,
-}
-
-impl Transposers {
-    pub fn after(module: &Module) -> Transposers {
-        Transposers { first_id: module.functions.len(), kinds: Vec::new() }
-    }
-
-    fn get(&mut self, element: Scalar, width: usize) -> FuncId {
-        let position = self.kinds.iter().position(|&kind| kind == (element, width)).unwrap_or_else(|| {
-            self.kinds.push((element, width));
-            self.kinds.len() - 1
-        });
-        FuncId::from_u32((self.first_id + position) as u32)
-    }
-
-    pub fn add_to(self, module: &mut Module) {
-        for (element, width) in self.kinds {
-            module.functions.push(transposer(element, width));
-        }
-    }
-}
-
 /// `(source, offset, stride, target, offset, stride, rows, columns)`, with 1 to `width` rows and columns of the source.
-fn transposer(element: Scalar, width: usize) -> Function {
-    let mut b = Builder::new(format!("isobit.transpose_{width}x{element}"));
+fn build_transposer(b: &mut Builder, element: Scalar, width: usize) {
     let [source, target] = [(); 2].map(|()| [Type::Buffer(element), Type::INDEX, Type::INDEX].map(|ty| b.param(ty)));
     let [rows, columns] = [(); 2].map(|()| b.size_param());
     let ty = Type::Vector(element, width as u8);
@@ -155,31 +133,22 @@ fn transposer(element: Scalar, width: usize) -> Function {
         [columns, rows].map(|count| b.op(Op::FirstLanes, &[count], ty.with_element(Scalar::I1)));
     let mut vectors: Vec<Value> = (0..width)
         .map(|row| {
-            let start = place(&mut b, source, row, rows);
+            let start = place(b, source, row, rows);
             b.op(Op::Load, &[source[0], start, source_mask], ty)
         })
         .collect();
     for block in std::iter::successors(Some(1), |block| Some(block * 2)).take_while(|&block| block < width) {
         for upper in (0..width).filter(|row| row & block == 0) {
             let (a, c) = (vectors[upper], vectors[upper + block]);
-            vectors[upper] = shuffle(
-                &mut b,
-                a,
-                c,
-                (0..width).map(|lane| if lane & block == 0 { lane } else { width + lane - block }),
-            );
-            vectors[upper + block] = shuffle(
-                &mut b,
-                a,
-                c,
-                (0..width).map(|lane| if lane & block == 0 { lane + block } else { width + lane }),
-            );
+            vectors[upper] =
+                shuffle(b, a, c, (0..width).map(|lane| if lane & block == 0 { lane } else { width + lane - block }));
+            vectors[upper + block] =
+                shuffle(b, a, c, (0..width).map(|lane| if lane & block == 0 { lane + block } else { width + lane }));
         }
     }
     // In reverse, so that the last row's own elements are written after its repeats.
     for (row, &vector) in vectors.iter().enumerate().rev() {
-        let start = place(&mut b, target, row, columns);
+        let start = place(b, target, row, columns);
         b.inst(Op::Store, &[target[0], start, vector, target_mask], &[]);
     }
-    b.into_function(&[], None)
 }

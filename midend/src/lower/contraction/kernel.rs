@@ -1,0 +1,107 @@
+//! The micro-kernel: a tile of sums held in registers while the chain runs.
+
+use isobit_ir::{Builder, Op, Scalar, Type, Value, Values, VectorIsa};
+
+use crate::lower::Lowering;
+
+/// Rows of a full tile. With its vectors, the broadcast and the loaded row, it fills the registers.
+pub const TILE_ROWS: usize = 6;
+const CACHE_LINE: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Tile {
+    pub element: Scalar,
+    pub lanes: usize,
+    pub rows: usize,
+    pub vectors: usize,
+    /// Columns of a full tile, which is the width of a panel and of the buffer of sums.
+    pub panel: usize,
+}
+
+pub struct Arguments {
+    /// Buffer and offset of each of: the left factor, its rows' offsets, its offsets along the chain, the right
+    /// factor and the sums.
+    pub places: [(Value, Value); 5],
+    pub right_stride: Value,
+    /// Where in the right factor's buffer to prefetch from, a cache line per step.
+    pub ahead: Value,
+    /// Rows past these repeat the last one. Their sums are written, and never used.
+    pub rows: Value,
+    pub steps: Value,
+    /// Whether the sums start as `init` rather than from their buffer.
+    pub is_fresh: Value,
+    pub init: Value,
+}
+
+impl Tile {
+    pub fn full(element: Scalar, isa: VectorIsa) -> Tile {
+        let (lanes, vectors) = (isa.register_bytes() / element.bytes(), if isa == VectorIsa::Avx512 { 4 } else { 2 });
+        Tile { element, lanes, rows: TILE_ROWS, vectors, panel: lanes * vectors }
+    }
+
+    pub fn line_elements(self) -> i64 {
+        (CACHE_LINE / self.element.bytes()) as i64
+    }
+
+    pub fn call(self, r: &mut Lowering, arguments: &Arguments) {
+        let Arguments { places, right_stride, ahead, rows, steps, is_fresh, init } = *arguments;
+        let places = places.into_iter().flat_map(|(buffer, offset)| [buffer, offset]);
+        let operands: Values = places.chain([right_stride, ahead, rows, steps, is_fresh, init]).collect();
+        let types = r.types(&operands);
+        let name = format!("contract_{}x{}x{}", self.rows, self.vectors * self.lanes, self.element);
+        let kernel = r.state.helpers.get(&name, |b| {
+            let params: Vec<Value> = types.into_iter().map(|ty| b.param(ty)).collect();
+            let (places, &[right_stride, ahead, rows, steps, is_fresh, init]) =
+                params.split_last_chunk().expect("as in the call");
+            let places = std::array::from_fn(|place| (places[2 * place], places[2 * place + 1]));
+            self.build(b, &Arguments { places, right_stride, ahead, rows, steps, is_fresh, init });
+        });
+        r.inst(Op::Call(kernel), &operands, &[]);
+    }
+
+    fn build(self, b: &mut Builder, arguments: &Arguments) {
+        let [left, row_offsets, step_offsets, right, sums] = arguments.places;
+        let ty = Type::Vector(self.element, self.lanes as u8);
+        let read = |b: &mut Builder, (buffer, offset): (Value, Value), index: Value, ty: Type| {
+            let address = b.add(offset, index);
+            b.op(Op::Load, &[buffer, address], ty)
+        };
+        let last_row = b.add_const(arguments.rows, -1);
+        let row_start = |row: usize| {
+            let row = b.index(row as i64);
+            let row = b.min(row, last_row);
+            let offset = read(b, row_offsets, row, Type::INDEX);
+            b.add(left.1, offset)
+        };
+        let row_starts: Values = (0..self.rows).map(row_start).collect();
+        let places =
+            (0..self.rows).flat_map(|row| (0..self.vectors).map(move |vector| row * self.panel + vector * self.lanes));
+        let places: Values = places.map(|place| b.index(place as i64)).collect();
+        let inits = b.if_else(
+            arguments.is_fresh,
+            |b| Values::from_elem(b.splat(arguments.init, self.lanes), places.len()),
+            |b| places.iter().map(|&place| read(b, sums, place, ty)).collect(),
+        );
+        let zero = b.index(0);
+        let results = b.for_loop(zero, arguments.steps, &inits, |b, step, totals| {
+            let (step_offset, row_offset) =
+                (read(b, step_offsets, step, Type::INDEX), b.mul(step, arguments.right_stride));
+            let right_row = (right.0, b.add(right.1, row_offset));
+            let columns: Values = places[..self.vectors].iter().map(|&place| read(b, right_row, place, ty)).collect();
+            let distance = b.mul_const(step, self.line_elements());
+            let ahead = b.add(arguments.ahead, distance);
+            b.inst(Op::Prefetch, &[right.0, ahead], &[]);
+            let mut next = Values::new();
+            for (&start, totals) in row_starts.iter().zip(totals.chunks(self.vectors)) {
+                let factor = read(b, (left.0, start), step_offset, self.element.into());
+                let factors = b.splat(factor, self.lanes);
+                next.extend(columns.iter().zip(totals).map(|(&column, &total)| b.fma(factors, column, total)));
+            }
+            next
+        });
+        for (place, result) in places.into_iter().zip(results) {
+            let address = b.add(sums.1, place);
+            b.store(sums.0, address, result);
+        }
+    }
+}
