@@ -48,7 +48,11 @@ pub const PIPELINE: &[Pass] = &[
     FUSE,
     Pass { name: "form-kernels", about: "run row-wise chains one row at a time", run: fuse::form_kernels },
     Pass { name: "unroll", about: "write out short loops and small rows", run: unroll::unroll },
-    Pass { name: "split-reductions", about: "spell out the blocks of reductions", run: reductions::split_reductions },
+    Pass {
+        name: "split-reductions",
+        about: "give the blocks of long reductions to threads",
+        run: reductions::split_reductions,
+    },
     Pass { name: "collapse-axes", about: "merge axes that are walked together", run: fuse::collapse_axes },
     Pass {
         name: "bufferize",

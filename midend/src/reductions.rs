@@ -1,18 +1,15 @@
-//! Puts reductions in the form that loops are made from: blocks spelled out, threads fed, float extremes on integers.
+//! Gives the blocks of a long reduction to threads, and takes float minima and maxima on integer keys.
 
-use isobit_ir::{Binary, Cast, Inst, Module, Op, Order, Predicate, REDUCTION_BLOCK, Scalar, Value, Values};
+use isobit_ir::{Binary, Cast, Inst, LoopKind, Module, Op, Order, Predicate, REDUCTION_BLOCK, Scalar, Value, Values};
 
 use crate::analysis::has_loop;
 use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 
-use isobit_ir::LoopKind;
-
 type Splitter<'a> = Rewriter<'a, ()>;
 
-/// Exact: the blocks are those of [`Order`], and a key orders floats as their minimum and maximum do. Afterwards no
-/// float sum or product is longer than a block.
+/// Exact: the blocks are those of [`Order`], and a key orders floats as their minimum and maximum do.
 pub fn split_reductions(module: &mut Module, context: &mut Context) {
     rebuild_each(module, |func| {
         let is_reduction = |inst: &isobit_ir::InstData| matches!(inst.op, Op::Reduce(..) | Op::ArgMax);
@@ -47,23 +44,28 @@ type Element<'e> = &'e dyn Fn(&mut Splitter, Value) -> Value;
 
 fn reduce(r: &mut Splitter, combiner: Binary, order: Order, ty: Scalar, extent: Value, element: Element) -> Value {
     let op = Op::Reduce(combiner, order);
-    let (block_size, is_nested) = (r.index(REDUCTION_BLOCK), r.computes_elements());
-    if r.proves_at_most(extent, 0, block_size) || is_nested && combiner.is_associative() {
+    if !is_worth_splitting(r, extent) {
         return r.nest(op, &[extent], |r, index| one(element(r, index[0])))[0];
     }
-    r.count(Rewrite::SplitReduction);
-    let blocks = r.div_ceil(extent, block_size);
-    let partials = (!is_nested).then(|| {
-        r.nest(Op::Generate { rank: 1 }, &[blocks], |r, block| one(over_block(r, &op, extent, block[0], element).1))[0]
-    });
+    let blocks = count_blocks(r, extent);
+    let partials =
+        r.nest(Op::Generate { rank: 1 }, &[blocks], |r, block| one(over_block(r, &op, extent, block[0], element).1));
     let (span, identity) = (r.up_to(blocks), r.constant(ty, combiner.identity(ty).expect("it is a combiner")));
     r.carrying_loop(LoopKind::Sequential, span, &[identity], |r, block, total| {
-        let partial = match partials {
-            Some(partials) => r.extract(partials, &[block]),
-            None => over_block(r, &op, extent, block, element).1,
-        };
+        let partial = r.extract(partials[0], &[block]);
         one(r.binary(combiner, total[0], partial))
     })[0]
+}
+
+/// Inside a tensor op, the threads are busy with its other elements.
+fn is_worth_splitting(r: &Splitter, extent: Value) -> bool {
+    !r.computes_elements() && r.interval(extent).high > REDUCTION_BLOCK.into()
+}
+
+fn count_blocks(r: &mut Splitter, extent: Value) -> Value {
+    r.count(Rewrite::SplitReduction);
+    let block_size = r.index(REDUCTION_BLOCK);
+    r.div_ceil(extent, block_size)
 }
 
 /// The first index of a block, and `op` over its elements.
@@ -79,12 +81,10 @@ fn over_block(r: &mut Splitter, op: &Op, extent: Value, block: Value, element: E
 }
 
 fn arg_max(r: &mut Splitter, extent: Value, key: Element) -> Value {
-    let (zero, block_size) = (r.index(0), r.index(REDUCTION_BLOCK));
-    if r.computes_elements() || r.proves_at_most(extent, 0, block_size) {
+    if !is_worth_splitting(r, extent) {
         return r.nest(Op::ArgMax, &[extent], |r, index| one(key(r, index[0])))[0];
     }
-    r.count(Rewrite::SplitReduction);
-    let blocks = r.div_ceil(extent, block_size);
+    let (zero, blocks) = (r.index(0), count_blocks(r, extent));
     let winners = r.nest(Op::Generate { rank: 1 }, &[blocks], |r, block| {
         let (start, offset) = over_block(r, &Op::ArgMax, extent, block[0], key);
         let index = r.add(start, offset);

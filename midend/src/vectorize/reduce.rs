@@ -1,6 +1,8 @@
 //! Turns `Reduce` and `ArgMax` into loops: along the lanes of a vector, or one element at a time.
 
-use isobit_ir::{Binary, Builder, Cast, Inst, LoopKind, Op, Predicate, REDUCTION_LANES, Scalar, Type, Value, Values};
+use isobit_ir::{
+    Binary, Builder, Cast, Inst, LoopKind, Op, Predicate, REDUCTION_BLOCK, REDUCTION_LANES, Scalar, Type, Value, Values,
+};
 
 use super::Vectorizer;
 use super::forms::counted_flag;
@@ -8,7 +10,7 @@ use super::lanes::shuffle;
 use super::plan::{Plan, has_ordered_lanes};
 use super::strips::for_each_strip;
 use crate::Rewrite;
-use crate::nesting::{Nesting, one};
+use crate::nesting::{Nesting, Span, one};
 
 pub fn along_lanes(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
     let (old, body, extent) = (r.old, r.old.body_of(inst), r.operands(inst)[0]);
@@ -42,12 +44,35 @@ pub fn along_lanes(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
         return one(r.cast(Cast::Trunc, count[0], element));
     }
     let init = identity(r, combiner, ty);
-    let totals = for_each_strip(r, inst, plan, span, &[init], |lanes, totals| {
-        let elements = lanes.region(region)[0];
-        let combined = lanes.binary(combiner, totals[0], elements);
-        one(lanes.where_active(combined, totals[0]))
-    });
-    one(tree(r, combiner, totals[0]))
+    one(by_blocks(r, combiner, extent, element.into(), |r, span| {
+        let totals = for_each_strip(r, inst, plan, span, &[init], |lanes, totals| {
+            let elements = lanes.region(region)[0];
+            let combined = lanes.binary(combiner, totals[0], elements);
+            one(lanes.where_active(combined, totals[0]))
+        });
+        tree(r, combiner, totals[0])
+    }))
+}
+
+/// Combines in sequence what `block` makes of each block, where the blocks are part of the result.
+fn by_blocks<B: Nesting>(
+    b: &mut B,
+    combiner: Binary,
+    extent: Value,
+    ty: Type,
+    block: impl FnOnce(&mut B, Span) -> Value,
+) -> Value {
+    let (whole, block_size) = (b.up_to(extent), b.index(REDUCTION_BLOCK));
+    if combiner.is_associative() || b.proves_at_most(extent, 0, block_size) {
+        return block(b, whole);
+    }
+    let init = identity(b, combiner, ty);
+    b.stepped_loop(LoopKind::Sequential, whole, block_size, &[init], |b, start, total| {
+        let limit = b.add(start, block_size);
+        let span = Span { start, end: b.min(limit, extent) };
+        let partial = block(b, span);
+        one(b.binary(combiner, total[0], partial))
+    })[0]
 }
 
 pub fn scalar(r: &mut Vectorizer, inst: Inst) -> Values {
@@ -58,17 +83,19 @@ pub fn scalar(r: &mut Vectorizer, inst: Inst) -> Values {
     };
     // The lanes are part of the result, so they are kept, in memory.
     let ty = Type::Vector(element, REDUCTION_LANES as u8);
-    let (totals, span) = (r.op(Op::StackAlloc(REDUCTION_LANES as u32), &[], Type::Buffer(element)), r.up_to(extent));
+    let (totals, zero) = (r.op(Op::StackAlloc(REDUCTION_LANES as u32), &[], Type::Buffer(element)), r.index(0));
     let (init, last_lane) = (identity(r, combiner, ty), r.index(REDUCTION_LANES as i64 - 1));
-    r.store(totals, span.start, init);
-    r.each(LoopKind::Sequential, span, |r, index| {
-        let (value, lane) = (r.body(inst, &[index])[0], r.and(index, last_lane));
-        let total = r.load(totals, lane);
-        let total = r.binary(combiner, total, value);
-        r.store(totals, lane, total);
-    });
-    let totals = r.op(Op::Load, &[totals, span.start], ty);
-    one(tree(r, combiner, totals))
+    one(by_blocks(r, combiner, extent, element.into(), |r, span| {
+        r.store(totals, zero, init);
+        r.each(LoopKind::Sequential, span, |r, index| {
+            let (value, lane) = (r.body(inst, &[index])[0], r.and(index, last_lane));
+            let total = r.load(totals, lane);
+            let total = r.binary(combiner, total, value);
+            r.store(totals, lane, total);
+        });
+        let totals = r.op(Op::Load, &[totals, zero], ty);
+        tree(r, combiner, totals)
+    }))
 }
 
 /// Takes the elements one after another. They are of type `ty`: scalars, or vectors of separate reductions.
@@ -79,17 +106,20 @@ pub fn in_sequence<B: Nesting>(
     ty: Type,
     element: impl FnOnce(&mut B, Value) -> Value,
 ) -> Value {
-    let span = b.up_to(extent);
-    let inits = if let Op::Reduce(combiner, _) = *op { one(identity(b, combiner, ty)) } else { no_best(b, ty) };
-    let results = b.carrying_loop(LoopKind::Sequential, span, &inits, |b, index, carried| {
-        let value = element(b, index);
-        if let Op::Reduce(combiner, _) = *op {
-            one(b.binary(combiner, carried[0], value))
-        } else {
-            better(b, carried, value, index)
-        }
-    });
-    results[results.len() - 1]
+    let Op::Reduce(combiner, _) = *op else {
+        let (span, inits) = (b.up_to(extent), no_best(b, ty));
+        return b.carrying_loop(LoopKind::Sequential, span, &inits, |b, index, best| {
+            let key = element(b, index);
+            better(b, best, key, index)
+        })[1];
+    };
+    by_blocks(b, combiner, extent, ty, |b, span| {
+        let init = identity(b, combiner, ty);
+        b.carrying_loop(LoopKind::Sequential, span, &[init], |b, index, total| {
+            let value = element(b, index);
+            one(b.binary(combiner, total[0], value))
+        })[0]
+    })
 }
 
 fn identity(b: &mut Builder, combiner: Binary, ty: Type) -> Value {
