@@ -120,7 +120,9 @@ def main() -> None:
     print("#![allow(clippy::approx_constant)]\n\nuse super::number::Polynomial;")
     for fit in FITS:
         single, double = coefficients(fit, False), coefficients(fit, True)
-        print(f"\n/// {fit.doc}\npub const {fit.name}: Polynomial = Polynomial {{ f32: &[{single}], f64: &[{double}] }};")
+        print(
+            f"\n/// {fit.doc}\npub const {fit.name}: Polynomial = Polynomial {{ f32: &[{single}], f64: &[{double}] }};"
+        )
 
 
 if __name__ == "__main__":

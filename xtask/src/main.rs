@@ -1,2 +1,86 @@
-//! Set-up, build, test and lint chores.
-fn main() {}
+//! Set-up, build, test and lint chores: `cargo xtask --help`. Each installs what it needs first.
+
+mod bindings;
+mod dependencies;
+mod process;
+mod python;
+mod system;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser};
+
+use crate::process::{CommandExt, cargo};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Builds, runs, tests and lints isobit, and installs what that needs")]
+enum Task {
+    /// Builds the command and runs `isobit run` with these arguments
+    #[command(disable_help_flag = true)]
+    Run(Forwarded),
+    /// Builds the command and runs `isobit fuzz` with these arguments
+    #[command(disable_help_flag = true)]
+    Fuzz(Forwarded),
+    /// Builds target/debug/isobit
+    Build {
+        /// Builds the optimized target/release/isobit instead
+        #[arg(long)]
+        release: bool,
+    },
+    /// Runs every test; further arguments go to `cargo test`
+    Test(Forwarded),
+    /// Checks formatting, lints, the dependencies between crates and the generated bindings
+    Lint,
+    /// Generates runtime/src/abi.rs from runtime/include/isobit.h
+    Bindings,
+    /// Runs Python with the packages of xtask/requirements.txt
+    #[command(disable_help_flag = true)]
+    Python(Forwarded),
+}
+
+#[derive(Args)]
+struct Forwarded {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+fn main() -> ExitCode {
+    let Err(error) = perform(Task::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn perform(task: Task) -> Result<()> {
+    match task {
+        Task::Run(Forwarded { arguments }) => isobit("run", &arguments),
+        Task::Fuzz(Forwarded { arguments }) => isobit("fuzz", &arguments),
+        Task::Build { release } => {
+            system::ensure_llvm()?;
+            cargo("build").args(["--package", "isobit"]).args(release.then_some("--release")).run()
+        }
+        Task::Test(Forwarded { arguments }) => {
+            system::ensure_llvm()?;
+            cargo("test").args(["--workspace", "--no-fail-fast"]).args(arguments).run()
+        }
+        Task::Lint => lint(),
+        Task::Bindings => bindings::write(),
+        Task::Python(Forwarded { arguments }) => python::interpreter()?.args(arguments).hand_over(),
+    }
+}
+
+fn isobit(subcommand: &str, arguments: &[OsString]) -> Result<()> {
+    system::ensure_llvm()?;
+    cargo("run").args(["--release", "--package", "isobit", "--", subcommand]).args(arguments).hand_over()
+}
+
+/// The quickest checks come first.
+fn lint() -> Result<()> {
+    cargo("fmt").args(["--all", "--check"]).run()?;
+    dependencies::check()?;
+    bindings::check()?;
+    python::lint()?;
+    system::ensure_llvm()?;
+    cargo("clippy").args(["--workspace", "--all-targets", "--", "--deny", "warnings"]).run()
+}
