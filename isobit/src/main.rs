@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    isobit::command::main(std::env::args_os().collect()).into()
+}
