@@ -7,6 +7,7 @@ mod dialects;
 pub mod import;
 pub mod syntax;
 pub mod table;
+mod torch;
 
 use isobit_ir::{Diagnostic, Module};
 

@@ -9,7 +9,7 @@ use super::dialects;
 use super::import::{Item, Node};
 use super::syntax::{Draft, Parser, Result, Syntax};
 
-const TABLES: &[&[OpDef]] = &[dialects::arith::OPS, dialects::func::OPS];
+const TABLES: &[&[OpDef]] = &[dialects::arith::OPS, dialects::func::OPS, super::torch::OPS];
 
 /// Builds an op, and gives its results. The caller checks them against the op's result types.
 pub type Import = fn(&mut Builder, Node) -> Result<Vec<Item>>;

@@ -1,6 +1,6 @@
 //! Elementwise ops, with NumPy's broadcasting of sizes that may be 1 only at run time.
 
-use isobit_ir::{Builder, DType, Op, Predicate, Value, Values};
+use isobit_ir::{Builder, DType, Diagnostic, Op, Predicate, Value, Values};
 
 use super::{Arith, Expr, Num, Tensor, generate, ix, known, select};
 
@@ -31,6 +31,27 @@ pub fn map_all<E: Arith>(
     })
 }
 
+/// [`map`] where the result has the sizes of the first operand, and the others broadcast to them.
+pub fn map_onto<const N: usize, E: Arith>(
+    b: &mut Builder,
+    dtype: DType,
+    operands: [Tensor; N],
+    mut element: impl FnMut(&mut Builder, [Num; N]) -> E,
+) -> Result<Tensor, Diagnostic> {
+    let sizes = operands[0].sizes(b);
+    for operand in operands {
+        if operand.rank(b) > sizes.len() {
+            let message = format!("a tensor of rank {} does not broadcast to rank {}", operand.rank(b), sizes.len());
+            return Err(Diagnostic::error(message));
+        }
+        operand.check_broadcasts_to(b, &sizes);
+    }
+    Ok(generate(b, dtype, &sizes, |b, at| {
+        let elements = operands.map(|operand| operand.broadcast_at(&sizes, at).emit(b));
+        element(b, elements)
+    }))
+}
+
 /// The sizes that two shapes broadcast to, aligned at their ends. Checks that they do.
 pub fn broadcast_sizes(b: &mut Builder, left: &[Value], right: &[Value]) -> Values {
     let shared = left.len().min(right.len());
@@ -54,7 +75,7 @@ fn broadcast_size(b: &mut Builder, left: Value, right: Value) -> Value {
         left.equals(right).check(b, message, &[left, right]);
         return b.resolve(left);
     }
-    (left.equals(right) | left.equals(1) | right.equals(1)).check(b, message, &[left, right]);
+    do_broadcast(left, right).check(b, message, &[left, right]);
     if is_one_only_with(b, left, right) {
         return left;
     }
@@ -66,35 +87,33 @@ fn broadcast_size(b: &mut Builder, left: Value, right: Value) -> Value {
     select(first.equals(1), second, first).value(b)
 }
 
+fn do_broadcast(left: Value, right: Value) -> Expr {
+    let (first, second) = (left.min(right), left.max(right));
+    first.equals(second) | first.equals(1) | second.equals(1)
+}
+
 /// The sizes other than 1 that `size` is the broadcast of.
-fn parts(b: &Builder, size: Value) -> Vec<Value> {
+fn parts(b: &mut Builder, size: Value) -> Vec<Value> {
     let (mut parts, mut pending, mut seen) = (Vec::new(), vec![size], Vec::new());
     while let Some(size) = pending.pop().map(|size| b.resolve(size)) {
-        if seen.contains(&size) || known(b, size) == Some(1) {
-            continue;
-        }
-        seen.push(size);
-        match b.definition(size) {
-            Some((Op::Select, &[is_one, second, first]))
-                if let Some((Op::Compare(Predicate::Eq), &[tested, one])) = b.definition(is_one)
-                    && (tested, known(b, one)) == (first, Some(1))
-                    && is_checked_broadcast(b, first, second) =>
-            {
-                pending.extend([first, second]);
+        if !seen.contains(&size) && known(b, size) != Some(1) {
+            seen.push(size);
+            match broadcast_pair(b, size) {
+                Some(pair) => pending.extend(pair),
+                None => parts.push(size),
             }
-            _ => parts.push(size),
         }
     }
     parts
 }
 
-/// Whether a select between these sizes came from [`broadcast_size`], and not from the program's own arithmetic.
-fn is_checked_broadcast(b: &Builder, first: Value, second: Value) -> bool {
-    b.insts.values().rev().any(|inst| {
-        matches!(&inst.op, Op::Assert(message) if message.ends_with("do not broadcast"))
-            && (inst.operands[1..] == [first, second] || inst.operands[1..] == [second, first])
-            && known(b, inst.operands[0]) == Some(-1)
-    })
+/// The two sizes that `size` chooses between, if they were checked to broadcast.
+fn broadcast_pair(b: &mut Builder, size: Value) -> Option<[Value; 2]> {
+    let (Op::Select, &[is_one, second, first]) = b.definition(size)? else { return None };
+    let (Op::Compare(Predicate::Eq), &[tested, one]) = b.definition(is_one)? else { return None };
+    let is_broadcast = (tested, known(b, one)) == (first, Some(1));
+    let is_checked = do_broadcast(first, second).value(b);
+    (is_broadcast && b.const_bits(is_checked) == Some(1)).then_some([first, second])
 }
 
 /// Whether `size` being 1 is known to make `other` 1 too.
@@ -129,6 +148,11 @@ impl Tensor {
     /// Repeats the tensor along its missing axes and those of size 1.
     pub fn broadcast_to(self, b: &mut Builder, sizes: &[Value]) -> Tensor {
         self.check_broadcasts_to(b, sizes);
+        self.stretched(b, sizes)
+    }
+
+    /// [`broadcast_to`](Self::broadcast_to) sizes that the tensor is known to broadcast to.
+    pub fn stretched(self, b: &mut Builder, sizes: &[Value]) -> Tensor {
         if self.sizes(b) == b.resolve_all(sizes) {
             return self;
         }
@@ -137,7 +161,7 @@ impl Tensor {
 }
 
 /// The indices into sizes `own` for `indices` into the `sizes` that they broadcast to.
-pub(super) fn broadcast_indices(b: &mut Builder, own: &[Value], sizes: &[Value], indices: &[Value]) -> Values {
+pub fn broadcast_indices(b: &mut Builder, own: &[Value], sizes: &[Value], indices: &[Value]) -> Values {
     let skipped = sizes.len() - own.len();
     let axes = own.iter().zip(&sizes[skipped..]).zip(&indices[skipped..]);
     axes.map(|((&own, &size), &index)| {

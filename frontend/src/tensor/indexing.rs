@@ -1,6 +1,6 @@
 //! Ops that move elements to places that depend on the data.
 
-use isobit_ir::{Builder, DType, Op, Value, Values};
+use isobit_ir::{Builder, DType, Op, Unary, Value, Values};
 
 use super::{Arith, Expr, Num, Tensor, generate, ix, select, spliced};
 
@@ -17,6 +17,18 @@ pub fn wrapped_index(b: &mut Builder, index: impl Arith, size: Value) -> Value {
     let wrapped = select(index.less(0), ix(index) + size, index).value(b);
     wrapped.inside(size).check(b, "index {} is out of range for a dimension of size {}", &[index, size]);
     wrapped
+}
+
+/// How many leading indices below `extent` pass a test that no later one passes, by binary search.
+pub fn partition_point<E: Arith>(b: &mut Builder, extent: Value, test: impl FnOnce(&mut Builder, Value) -> E) -> Value {
+    let (zero, idle_bits) = (b.index(0), b.unary(Unary::LeadingZeros, extent));
+    let halvings = (64.expr() - idle_bits).value(b);
+    let found = b.for_loop(zero, halvings, &[zero], |b, halving, passed| {
+        let tried = (ix(passed[0]) + (1.expr() << (ix(halvings) - 1 - halving))).lesser(extent).value(b);
+        let last = b.add_const(tried, -1);
+        Values::from_slice(&[select(test(b, last), tried, passed[0]).value(b)])
+    });
+    found[0]
 }
 
 /// One write of a [`scatter`].

@@ -25,13 +25,13 @@ mod resize;
 mod sort;
 mod window;
 
-pub use broadcast::{broadcast_sizes, map, map_all};
+pub use broadcast::{broadcast_indices, broadcast_sizes, map, map_all, map_onto};
 use bytes::Bytes;
 pub use contract::{contract, matmul};
 pub use convert::{computed_as, dtype_of};
 pub use convolution::Convolution;
 pub use expr::{Arith, Expr, Num, guarded, ix, select};
-pub use indexing::{Update, checked_index, scatter, wrapped_index};
+pub use indexing::{Update, checked_index, partition_point, scatter, wrapped_index};
 use isobit_ir::{Builder, DType, Data, Diagnostic, MAX_RANK, Op, Type, Value, Values};
 pub use layout::{PadMode, Span, concat};
 pub use reduce::{Combiner, Extreme, arg_extreme, order_key, reduce};
@@ -135,6 +135,19 @@ pub fn check_equal(b: &mut Builder, what: &str, left: &[Value], right: &[Value])
     }
 }
 
+/// `size` in equal parts of `divisor`, or in `divisor` equal parts. `what` is being divided, as in "the channels".
+pub fn exact_quotient(b: &mut Builder, what: &str, size: Value, divisor: Value) -> Value {
+    b.exact_quotient(size, divisor).unwrap_or_else(|| {
+        let quotient = (ix(size) / divisor.larger(1)).value(b);
+        (ix(quotient) * divisor).equals(size).check(
+            b,
+            format!("{what}, {{}}, are not a multiple of {{}}"),
+            &[size, divisor],
+        );
+        quotient
+    })
+}
+
 impl Tensor {
     /// A tensor of rank 1, from scalars of the storage type.
     pub fn from_elements(b: &mut Builder, dtype: DType, elements: &[Value]) -> Tensor {
@@ -190,6 +203,25 @@ impl Tensor {
     pub fn count(self, b: &mut Builder) -> Value {
         let sizes = self.sizes(b);
         b.product(&sizes)
+    }
+
+    pub fn static_count(self, b: &mut Builder) -> Option<usize> {
+        let sizes = self.sizes(b);
+        static_count(b, &sizes)
+    }
+
+    /// Every element in row-major order, after checking that there are `count`.
+    pub fn list(self, b: &mut Builder, count: usize) -> Vec<Num> {
+        let (found, wanted) = (self.count(b), b.index(count as i64));
+        found.equals(wanted).check(b, "a tensor has {} elements where {} are needed", &[found, wanted]);
+        let is_possible = self.static_count(b).is_none_or(|known| known == count);
+        let flat = if is_possible { self.reshape(b, &[wanted]) } else { Tensor::splat(b, self.dtype, &[wanted], 0) };
+        (0..count as i64).map(|position| flat.at(&[b.index(position)]).emit(b)).collect()
+    }
+
+    /// The element of a tensor that is checked to have just one.
+    pub fn only(self, b: &mut Builder) -> Num {
+        self.list(b, 1)[0]
     }
 
     /// The element at indices that are in range.

@@ -107,6 +107,12 @@ impl Builder {
         self.scope().region
     }
 
+    /// Drops an op that was built only to learn about its body.
+    pub fn abandon(&mut self, pending: Pending) {
+        self.close(&[]);
+        self.location = pending.location;
+    }
+
     /// Records the sizes of a tensor that comes out of control flow or a call. They have to be visible wherever it is.
     pub fn declare_dim(&mut self, tensor: Value, axis: usize, size: Value) {
         self.known_sizes.insert((tensor, axis), size);

@@ -17,6 +17,8 @@ pub enum Item {
     Shape(Values),
     /// The function that a `func.constant` names.
     Function(std::rc::Rc<str>),
+    /// An ONNX sequence or optional.
+    Onnx(crate::onnx::Datum),
     /// A value without content, such as `!torch.none`.
     None,
 }
@@ -76,7 +78,7 @@ impl Item {
             | (item @ (Item::Tensor(_) | Item::Unranked(_)), Ty::Tensor(_) | Ty::TorchTensor(_), None)
             | (item @ Item::Num(_), Ty::Index | Ty::Int(..) | Ty::Float(_), _)
             | (item @ Item::Function(_), Ty::Function(_), _)
-            | (item @ (Item::Shape(_) | Item::None), Ty::Other(..), _)
+            | (item @ (Item::Shape(_) | Item::Onnx(_) | Item::None), Ty::Other(..), _)
             | (item @ Item::None, Ty::TorchTensor(_), _) => item,
             _ => return Err(mismatch()),
         })
@@ -114,7 +116,7 @@ impl Item {
             Item::Unranked(Unranked { flat, rank, sizes }) => [flat.value, rank].into_iter().chain(sizes).collect(),
             Item::MemRef(memref) => memref.values(b),
             Item::Shape(values) => values,
-            Item::Function(_) | Item::None => Values::new(),
+            Item::Function(_) | Item::Onnx(_) | Item::None => Values::new(),
         }
     }
 
@@ -156,6 +158,7 @@ impl Item {
             Item::MemRef(memref) => ("a memref", memref.open_rank.is_none().then_some(memref.sizes.len())),
             Item::Shape(_) => ("a shape", None),
             Item::Function(_) => ("a function", None),
+            Item::Onnx(datum) => (datum.describe(), None),
             Item::None => ("no value", None),
         };
         let dtype = self.dtype();

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::role;
 use crate::mlir::syntax::{Attr, Document, Operation, Part, Result};
 use crate::mlir::table::Role;
+use crate::mlir::torch::unsupported_operator;
 
 /// How many unsupported ops an error points at. It names all of them.
 const MAX_LABELS: usize = 50;
@@ -66,14 +67,15 @@ pub fn check_supported(document: &Document) -> Result<()> {
     let mut firsts: FxHashMap<&str, &Operation> = FxHashMap::default();
     for op in document.parts.iter().flat_map(|part| &part.ops) {
         op.walk(&mut |op| {
-            if role(op).is_none() {
-                firsts.entry(&op.name).or_insert(op);
+            if let Some(name) = role(op).map_or(Some(&*op.name), |_| unsupported_operator(op)) {
+                firsts.entry(name).or_insert(op);
             }
         });
     }
     let mut unknown: Vec<&Operation> = firsts.into_values().collect();
     unknown.sort_by_key(|op| op.location.start);
-    let names: Vec<String> = unknown.iter().map(|op| format!("`{}`", op.name)).collect();
+    let names: Vec<String> =
+        unknown.iter().map(|op| format!("`{}`", unsupported_operator(op).unwrap_or(&op.name))).collect();
     let error = Diagnostic::error(match &names[..] {
         [] => return Ok(()),
         [name] => format!("the op {name} is not supported"),

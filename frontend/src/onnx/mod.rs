@@ -1,0 +1,30 @@
+//! The ONNX importer.
+//!
+//! A `.onnx` file and a `torch.operator "onnx.*"` are both first read into a [`model::Model`]. Its nodes are
+//! then imported in order, each by a row of the tables in `ops`.
+
+/// Returns an error with this message unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err(isobit_ir::Diagnostic::error(format!($($message)*)));
+        }
+    };
+}
+
+mod datum;
+mod entry;
+mod file;
+mod literal;
+pub mod model;
+mod node;
+mod ops;
+mod proto;
+mod scope;
+
+pub use datum::Datum;
+pub use entry::{import_graph, import_model};
+pub use file::{import_onnx, import_onnx_file};
+pub use ops::operators;
+
+type Result<T> = std::result::Result<T, isobit_ir::Diagnostic>;
