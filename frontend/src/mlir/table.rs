@@ -9,7 +9,21 @@ use super::dialects;
 use super::import::{Item, Node};
 use super::syntax::{Draft, Parser, Result, Syntax};
 
-const TABLES: &[&[OpDef]] = &[dialects::arith::OPS, dialects::func::OPS, super::torch::OPS];
+const TABLES: &[&[OpDef]] = &[
+    dialects::arith::OPS,
+    dialects::affine::OPS,
+    dialects::cf::OPS,
+    dialects::func::OPS,
+    dialects::globals::OPS,
+    dialects::index::OPS,
+    dialects::iree::OPS,
+    dialects::math::OPS,
+    dialects::memref::OPS,
+    dialects::scf::OPS,
+    dialects::tensor::OPS,
+    dialects::views::OPS,
+    super::torch::OPS,
+];
 
 /// Builds an op, and gives its results. The caller checks them against the op's result types.
 pub type Import = fn(&mut Builder, Node) -> Result<Vec<Item>>;

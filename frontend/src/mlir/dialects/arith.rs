@@ -4,10 +4,10 @@ use isobit_ir::{Binary, Builder, DType, Predicate};
 
 use super::elementwise::Class::{Any, Float, Signed, Unsigned};
 use super::elementwise::{Class, elementwise, predicate, uniform, width, with_sign};
-use crate::mlir::import::{Item, Node, supported_dtype};
-use crate::mlir::syntax::{Attr, Elements, Result, Ty};
+use crate::mlir::import::{Item, Node};
+use crate::mlir::syntax::{Attr, Result, Ty};
 use crate::mlir::table::{OpDef, op};
-use crate::tensor::{Arith, Expr, Num, Tensor, guarded, indices, select};
+use crate::tensor::{Arith, Expr, Num, guarded, select};
 
 pub const UNARY: &str = "%t : !t => t";
 pub const BINARY: &str = "%t , %t : !t => t";
@@ -22,7 +22,7 @@ const FLOAT_PREDICATES: &[&str] = &[
 const ROUNDING_MODES: &[&str] = &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"];
 
 pub const OPS: &[OpDef] = &[
-    op("arith.constant", "$value => value.type", |b, node| Ok(vec![constant(b, node.required("value", Some)?)?])),
+    op("arith.constant", "$value => value.type", import_constant),
     op("arith.addi", BINARY, |b, node| integer(b, node, Binary::Add)),
     op("arith.subi", BINARY, |b, node| integer(b, node, Binary::Sub)),
     op("arith.muli", BINARY, |b, node| integer(b, node, Binary::Mul)),
@@ -73,22 +73,8 @@ pub const OPS: &[OpDef] = &[
     op("arith.bitcast", CAST, bitcast),
 ];
 
-/// The value of a number or of dense elements.
-pub fn constant(b: &mut Builder, attr: &Attr) -> Result<Item> {
-    let not_constant = || isobit_ir::Diagnostic::error("expected a number or dense elements");
-    let dtype = supported_dtype(&attr.ty().ok_or_else(not_constant)?)?;
-    let num = |b: &mut Builder, bits| Num { value: b.constant(dtype.storage(), bits), dtype };
-    Ok(match attr {
-        Attr::Float(bits, _) => num(b, *bits).into(),
-        Attr::Dense(dense) => match dense.elements()? {
-            Elements::All(bytes) => Tensor::constant(b, dtype, &dense.sizes(), bytes).into(),
-            Elements::Splat(bits) => {
-                let (sizes, element) = (indices(b, &dense.sizes()), num(b, bits));
-                Tensor::splat(b, dtype, &sizes, element).into()
-            }
-        },
-        _ => num(b, attr.as_int().ok_or_else(not_constant)? as u64).into(),
-    })
+pub fn import_constant(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
+    Ok(vec![Item::constant(b, node.required("value", Some)?)?])
 }
 
 pub fn integer(b: &mut Builder, node: Node, op: Binary) -> Result<Vec<Item>> {

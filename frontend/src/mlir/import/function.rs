@@ -12,8 +12,8 @@ use crate::mlir::syntax::{Attr, Document, FunctionTy, Operation, Result, Ty};
 use crate::mlir::table::Role;
 use crate::tensor::known;
 
-/// A call is built in place, so that sizes stay symbolic and ops fuse across it, up to these many regions and calls
-/// deep and these many ops in all. Past that, and for recursion, it stays a call.
+/// The body of a tensor op can't hold a call, so there a callee is built in place: up to these many regions and calls
+/// deep, and these many ops in all. Other calls are for the midend to inline.
 const MAX_INLINE_DEPTH: usize = 32;
 const MAX_INLINED_OPS: usize = 200_000;
 
@@ -33,8 +33,9 @@ pub fn module(document: &Document) -> Result<Module> {
     let items = RefCell::new(vec![Item::None; document.values.len()]);
     let (mut module, mut names) = (Module::default(), FxHashSet::default());
     for part in &document.parts {
-        let (loop_indices, calls, random_ops) = Default::default();
-        let cx = Context { document, symbols: Symbols::of(part)?, items: &items, loop_indices, calls, random_ops };
+        let (loop_indices, calls, globals, random_ops) = Default::default();
+        let cx =
+            Context { document, symbols: Symbols::of(part)?, items: &items, loop_indices, calls, globals, random_ops };
         let entries = cx.entries();
         cx.calls.first_callee.set(module.functions.len() + entries.len());
         for symbol in entries {
@@ -72,14 +73,15 @@ impl<'a> Context<'a> {
             let error = Diagnostic::error(format!("`@{name}` is not a function with a body")).at(b.location);
             return Err(error.label(callee.op.location, "declared here"));
         }
-        if self.may_inline(b, symbol) {
-            return self.body(b, symbol, &arguments);
-        }
         if b.computes_elements() {
+            if self.may_inline(b, symbol) {
+                return self.body(b, symbol, &arguments);
+            }
             return Err(Diagnostic::error("the body of an op on tensors can't make a recursive or very deep call"));
         }
         let ty = function_type(callee)?;
-        let operands = flatten_all(b, arguments, &ty.inputs)?;
+        let mut operands = flatten_all(b, arguments, &ty.inputs)?;
+        operands.extend(self.global_arguments());
         let results = b.inst(Op::Call(self.callee_id(symbol)), &operands, &flat_types(&ty.results)?);
         unflatten_all(b, &ty.results, &results)
     }
@@ -127,6 +129,7 @@ impl<'a> Context<'a> {
         let ty = function_type(self.node(self.symbols.all[symbol].1))?;
         let inputs = ty.inputs.iter().map(port).collect::<Result<_>>()?;
         let arguments: Vec<Item> = ty.inputs.iter().map(|ty| entry_argument(&mut b, ty)).collect::<Result<_>>()?;
+        self.make_globals(&mut b, true)?;
         let (mut outputs, mut results) = (Vec::new(), Values::new());
         for (item, ty) in self.body(&mut b, symbol, &arguments)?.into_iter().zip(&ty.results) {
             outputs.push(match item {
@@ -137,7 +140,7 @@ impl<'a> Context<'a> {
                 }
                 _ => port(ty)?,
             });
-            results.extend(item.values(&mut b));
+            results.extend(item.values(&mut b)?);
         }
         Ok(b.into_function(&results, Some(Signature { inputs, outputs })))
     }
@@ -145,6 +148,7 @@ impl<'a> Context<'a> {
     fn internal(&'a self, mut b: Builder, symbol: usize) -> Result<Function> {
         let ty = function_type(self.node(self.symbols.all[symbol].1))?;
         let params: Values = flat_types(&ty.inputs)?.into_iter().map(|ty| b.param(ty)).collect();
+        self.make_globals(&mut b, false)?;
         let arguments = unflatten_all(&mut b, &ty.inputs, &params)?;
         let results = self.body(&mut b, symbol, &arguments)?;
         let results = flatten_all(&mut b, results, &ty.results)?;
@@ -156,7 +160,7 @@ impl<'a> Context<'a> {
         let function = self.node(self.symbols.all[symbol].1);
         let types = &function_type(function)?.results;
         self.calls.open.borrow_mut().push(symbol);
-        let results = function.run(b, 0, arguments)?;
+        let results = function.run_blocks(b, arguments, types)?;
         self.calls.open.borrow_mut().pop();
         let end = function.region(0)?.blocks[0].ops.last().unwrap_or(function.op).location;
         if results.len() != types.len() {

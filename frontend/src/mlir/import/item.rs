@@ -3,8 +3,8 @@
 use isobit_ir::{Builder, DType, Diagnostic, MAX_RANK, Type, Value, Values};
 
 use super::{MemRef, supported_dtype};
-use crate::mlir::syntax::{Result, Ty};
-use crate::tensor::{Arith, Num, Tensor, known};
+use crate::mlir::syntax::{Attr, Elements, Result, Ty};
+use crate::tensor::{Arith, Num, Tensor, indices, known};
 
 #[derive(Clone, Debug)]
 pub enum Item {
@@ -35,6 +35,35 @@ pub struct Unranked {
 impl Item {
     pub fn index(value: Value) -> Item {
         Item::Num(Num { value, dtype: DType::I64 })
+    }
+
+    /// The value of a number or of dense elements.
+    pub fn constant(b: &mut Builder, attr: &Attr) -> Result<Item> {
+        let not_constant = || Diagnostic::error("expected a number or dense elements");
+        let dtype = supported_dtype(&attr.ty().ok_or_else(not_constant)?)?;
+        let num = |b: &mut Builder, bits| Num { value: b.constant(dtype.storage(), bits), dtype };
+        Ok(match attr {
+            Attr::Float(bits, _) => num(b, *bits).into(),
+            Attr::Dense(dense) => match dense.elements()? {
+                Elements::All(bytes) => Tensor::constant(b, dtype, &dense.sizes(), bytes).into(),
+                Elements::Splat(bits) => {
+                    let (sizes, element) = (indices(b, &dense.sizes()), num(b, bits));
+                    Tensor::splat(b, dtype, &sizes, element).into()
+                }
+            },
+            _ => num(b, attr.as_int().ok_or_else(not_constant)? as u64).into(),
+        })
+    }
+
+    /// Zeros, with no elements along a dynamic axis.
+    pub fn zero(b: &mut Builder, ty: &Ty) -> Result<Item> {
+        let dtype = supported_dtype(ty)?;
+        let sizes: Values = ty.shape().unwrap_or_default().iter().map(|size| b.index(size.unwrap_or(0))).collect();
+        Ok(match ty {
+            Ty::MemRef(_) => MemRef::allocate(b, dtype, &sizes, |_, _| 0).into(),
+            _ if ty.shaped().is_some() => Tensor::splat(b, dtype, &sizes, 0).into(),
+            _ => 0.cast(dtype).emit(b).into(),
+        })
     }
 
     pub fn as_num(&self) -> Option<Num> {
@@ -100,8 +129,8 @@ impl Item {
     /// Spreads the item over values of [`flat_types`](Self::flat_types).
     pub fn flatten(self, b: &mut Builder, ty: &Ty) -> Result<Values> {
         let values = match self.conform(b, ty)? {
-            Item::Tensor(tensor) if ty.shape().is_none() => Item::Unranked(Unranked::of(b, tensor)).values(b),
-            item => item.values(b),
+            Item::Tensor(tensor) if ty.shape().is_none() => Item::Unranked(Unranked::of(b, tensor)).values(b)?,
+            item => item.values(b)?,
         };
         if b.types(&values)[..] != Item::flat_types(ty)? {
             return Err(Diagnostic::error(format!("the value does not have the type `{ty}`")));
@@ -110,14 +139,14 @@ impl Item {
     }
 
     /// The values that the item is made of.
-    pub fn values(self, b: &mut Builder) -> Values {
-        match self {
+    pub fn values(self, b: &mut Builder) -> Result<Values> {
+        Ok(match self {
             Item::Num(Num { value, .. }) | Item::Tensor(Tensor { value, .. }) => Values::from_slice(&[value]),
             Item::Unranked(Unranked { flat, rank, sizes }) => [flat.value, rank].into_iter().chain(sizes).collect(),
-            Item::MemRef(memref) => memref.values(b),
+            Item::MemRef(memref) => memref.values(b)?,
             Item::Shape(values) => values,
             Item::Function(_) | Item::Onnx(_) | Item::None => Values::new(),
-        }
+        })
     }
 
     /// The reverse of [`flatten`](Self::flatten). The item gets back the static sizes and strides of its type.

@@ -1,10 +1,10 @@
 //! A memref: a buffer, and the values that describe a view of it.
 
-use isobit_ir::{Builder, DType, Diagnostic, LoopKind, MAX_RANK, Op, Value, Values};
+use isobit_ir::{Builder, Cast, DType, Diagnostic, LoopKind, MAX_RANK, Op, Value, Values};
 
 use super::item::{check_rank, check_static_sizes, with_static};
 use crate::mlir::syntax::{AffineExpr, AffineOp, Attr, Result, Shaped};
-use crate::tensor::{Arith, Expr, Num, Tensor, generate_rolled, ix, known};
+use crate::tensor::{Arith, Expr, Num, Tensor, dtype_of, generate_rolled, ix, known};
 
 /// Every element of a view lies inside its buffer. That is checked when the view is made, so an access checks only its
 /// indices.
@@ -20,6 +20,8 @@ pub struct MemRef {
     pub open_rank: Option<Value>,
     /// Whether the buffer is a constant of the program.
     pub is_constant: bool,
+    /// For a `memref.view`, whose buffer holds bytes: where its element 0 starts. The rest counts elements as ever.
+    pub first_byte: Option<Value>,
 }
 
 /// What a type says of an offset and of strides.
@@ -32,7 +34,17 @@ impl MemRef {
     /// A row-major view of a whole buffer.
     pub fn dense(b: &mut Builder, dtype: DType, buffer: Value, sizes: &[Value]) -> MemRef {
         let (capacity, offset, strides) = (b.product(sizes), b.index(0), MemRef::dense_strides(b, sizes));
-        MemRef { dtype, buffer, capacity, offset, sizes: sizes.into(), strides, open_rank: None, is_constant: false }
+        MemRef {
+            dtype,
+            buffer,
+            capacity,
+            offset,
+            sizes: sizes.into(),
+            strides,
+            open_rank: None,
+            is_constant: false,
+            first_byte: None,
+        }
     }
 
     pub fn dense_strides(b: &mut Builder, sizes: &[Value]) -> Values {
@@ -78,14 +90,27 @@ impl MemRef {
     /// The element at indices that are in range.
     pub fn load(&self, b: &mut Builder, indices: &[Value]) -> Num {
         let position = self.position(b, indices);
-        Num { value: b.load(self.buffer, position), dtype: self.dtype }
+        let Some(bytes) = self.bytes_at(b, position) else {
+            return Num { value: b.load(self.buffer, position), dtype: self.dtype };
+        };
+        let bits = bytes
+            .into_iter()
+            .rfold(0.cast(DType::U64), |high, byte| high << 8 | b.load(self.buffer, byte).cast(DType::U8));
+        let bits = bits.cast(dtype_of(self.dtype.storage().as_integer())).value(b);
+        Num { value: b.cast(Cast::Bits, bits, self.dtype.storage()), dtype: self.dtype }
+    }
+
+    /// [`load`](Self::load), to be emitted later.
+    pub fn at(&self, indices: &[Value]) -> Expr {
+        let (memref, indices) = (self.clone(), Values::from_slice(indices));
+        Expr::new(move |b| memref.load(b, &indices))
     }
 
     /// Writes at indices that are in range.
     pub fn store(&self, b: &mut Builder, indices: &[Value], element: Value) -> Result<()> {
         self.check_writable(b)?;
         let position = self.position(b, indices);
-        b.store(self.buffer, position, element);
+        self.write(b, position, element);
         Ok(())
     }
 
@@ -131,14 +156,23 @@ impl MemRef {
         axes.is_empty()
     }
 
+    /// Whether two views may share memory. An entry's arguments may.
+    pub fn may_alias(&self, b: &Builder, other: &MemRef) -> bool {
+        let is_fresh = |buffer| matches!(b.definition(buffer), Some((Op::Alloc | Op::Constant(_), _)));
+        // A value that was defined before a buffer was made can't be that buffer.
+        self.buffer == other.buffer || !is_fresh(self.buffer.max(other.buffer))
+    }
+
+    pub fn unranked(mut self, b: &mut Builder) -> MemRef {
+        self.open_rank.get_or_insert(b.index(self.sizes.len() as i64));
+        self.sizes.resize(MAX_RANK, b.index(1));
+        self.strides.resize(MAX_RANK, b.index(0));
+        self
+    }
+
     /// The view as one of this type, unless its rank is another.
     pub(super) fn conform(mut self, b: &mut Builder, ty: &Shaped) -> Result<Option<MemRef>> {
-        let Some(shape) = &ty.shape else {
-            self.open_rank.get_or_insert(b.index(self.sizes.len() as i64));
-            self.sizes.resize(MAX_RANK, b.index(1));
-            self.strides.resize(MAX_RANK, b.index(0));
-            return Ok(Some(self));
-        };
+        let Some(shape) = &ty.shape else { return Ok(Some(self.unranked(b))) };
         match self.open_rank.take() {
             Some(rank) => check_rank(b, rank, shape.len()),
             None if self.sizes.len() != shape.len() => return Ok(None),
@@ -162,17 +196,16 @@ impl MemRef {
     }
 
     /// Buffer, capacity, offset, the rank if it is open, sizes and strides.
-    pub(super) fn values(mut self, b: &mut Builder) -> Values {
+    pub(super) fn values(mut self, b: &mut Builder) -> Result<Values> {
+        if self.first_byte.is_some() {
+            return Err(Diagnostic::error("a `memref.view` can't be returned, or passed to a call, a loop or a block"));
+        }
         if self.is_constant {
             // Whoever gets these values may write through them.
             self.buffer = b.op(Op::Clone, &[self.buffer, self.capacity, self.capacity], b.ty(self.buffer));
         }
-        [self.buffer, self.capacity, self.offset]
-            .into_iter()
-            .chain(self.open_rank)
-            .chain(self.sizes)
-            .chain(self.strides)
-            .collect()
+        let head = [self.buffer, self.capacity, self.offset].into_iter().chain(self.open_rank);
+        Ok(head.chain(self.sizes).chain(self.strides).collect())
     }
 
     /// The view that [`values`](Self::values) describe, taking nothing from its type.
@@ -189,6 +222,7 @@ impl MemRef {
             strides: strides.into(),
             open_rank,
             is_constant: false,
+            first_byte: None,
         }
     }
 
@@ -210,6 +244,22 @@ impl MemRef {
         self
     }
 
+    fn write(&self, b: &mut Builder, position: Value, element: Value) {
+        let Some(bytes) = self.bytes_at(b, position) else { return b.store(self.buffer, position, element) };
+        let bits = element.reinterpret(dtype_of(self.dtype.storage().as_integer())).cast(DType::I64).emit(b);
+        for (byte, shift) in bytes.into_iter().zip((0..64).step_by(8)) {
+            let part = (bits >> shift).cast(DType::I8).value(b);
+            b.store(self.buffer, byte, part);
+        }
+    }
+
+    /// The places of an element's bytes, if the buffer holds bytes.
+    fn bytes_at(&self, b: &mut Builder, position: Value) -> Option<Values> {
+        let width = self.dtype.bytes() as i64;
+        let first = (ix(position) * width + self.first_byte?).value(b);
+        Some((0..width).map(|byte| b.add_const(first, byte)).collect())
+    }
+
     fn check_writable(&self, b: &Builder) -> Result<()> {
         match (self.is_constant, b.computes_elements()) {
             (true, _) => Err(Diagnostic::error("this writes to a constant global")),
@@ -228,7 +278,7 @@ impl MemRef {
         let loops: Vec<_> = self.sizes.iter().map(|&size| b.begin(Op::For(kind), &[zero, size, one])).collect();
         let at: Values = loops.iter().map(|pending| pending.params[0]).collect();
         let (element, position) = (element(b, &at).cast(self.dtype).value(b), self.position(b, &at));
-        b.store(self.buffer, position, element);
+        self.write(b, position, element);
         loops.into_iter().rev().for_each(|pending| drop(b.finish(pending, &[])));
     }
 }

@@ -4,7 +4,9 @@
 //! then holds those to the op's result types, so every value has the type, rank and static sizes that the source
 //! declares for it.
 
+mod blocks;
 mod function;
+mod globals;
 mod item;
 mod memref;
 mod node;
@@ -13,7 +15,7 @@ mod symbols;
 use std::cell::{Cell, RefCell};
 
 pub use function::module;
-use isobit_ir::{Builder, Diagnostic, Values};
+use isobit_ir::{Builder, Diagnostic, Op, Value, Values};
 pub use item::{Item, Unranked, flatten_all, unflatten_all};
 pub use memref::MemRef;
 pub use node::{Node, supported_dtype};
@@ -21,6 +23,7 @@ use symbols::Symbols;
 
 use super::syntax::{Attr, Block, Document, Operation, Result, Ssa};
 use super::table::{self, Role};
+use crate::tensor::known;
 
 /// Attributes that only promise or suggest something, so that ignoring them is always right.
 const HINTS: &[&str] = &[
@@ -60,6 +63,7 @@ pub struct Context<'a> {
     /// The indices of the structured ops whose bodies are being built, innermost last.
     loop_indices: RefCell<Vec<Values>>,
     calls: function::Calls,
+    globals: globals::Globals,
     random_ops: Cell<u32>,
 }
 
@@ -73,6 +77,10 @@ impl<'a> Context<'a> {
         let item = item.conform(b, self.document.ty(value))?;
         self.items.borrow_mut()[value.0] = item;
         Ok(())
+    }
+
+    pub fn bind_arguments(&self, b: &mut Builder, block: &Block, arguments: Vec<Item>) -> Result<()> {
+        self.bind_all(b, "block arguments", &block.arguments, arguments)
     }
 
     pub fn node(&'a self, op: &'a Operation) -> Node<'a> {
@@ -89,7 +97,7 @@ impl<'a> Context<'a> {
 
     /// Builds a block up to its terminator, and gives that. A custom form may have left it out.
     pub fn import_block(&'a self, b: &mut Builder, block: &'a Block, arguments: &[Item]) -> Result<Option<Node<'a>>> {
-        self.bind_all(b, "arguments of the block", &block.arguments, arguments.to_vec())?;
+        self.bind_arguments(b, block, arguments.to_vec())?;
         let is_terminator = |op: &&Operation| matches!(role(op), Some(Role::Terminator));
         let terminator = block.ops.last().filter(is_terminator);
         block.ops[..block.ops.len() - usize::from(terminator.is_some())]
@@ -99,14 +107,14 @@ impl<'a> Context<'a> {
     }
 
     /// Runs `body` with these as the indices that `linalg.index` and its like read.
-    pub fn with_loop_indices<T>(&self, indices: &[isobit_ir::Value], body: impl FnOnce() -> T) -> T {
+    pub fn with_loop_indices<T>(&self, indices: &[Value], body: impl FnOnce() -> T) -> T {
         self.loop_indices.borrow_mut().push(indices.into());
         let result = body();
         self.loop_indices.borrow_mut().pop();
         result
     }
 
-    pub fn loop_index(&self, dimension: usize) -> Option<isobit_ir::Value> {
+    pub fn loop_index(&self, dimension: usize) -> Option<Value> {
         self.loop_indices.borrow().last()?.get(dimension).copied()
     }
 
@@ -137,6 +145,23 @@ impl<'a> Context<'a> {
         }
         values.iter().zip(items).try_for_each(|(&value, item)| self.bind(b, value, item))
     }
+}
+
+/// [`Builder::if_else`] for arms that can fail.
+pub fn try_if(
+    b: &mut Builder,
+    condition: Value,
+    then: impl FnOnce(&mut Builder) -> Result<Values>,
+    otherwise: impl FnOnce(&mut Builder) -> Result<Values>,
+) -> Result<Values> {
+    if let Some(truth) = known(b, condition) {
+        return if truth != 0 { then(b) } else { otherwise(b) };
+    }
+    let mut pending = b.begin(Op::If, &[condition]);
+    let yields = then(b)?;
+    b.next_region(&mut pending, &yields);
+    let yields = otherwise(b)?;
+    Ok(b.finish(pending, &yields))
 }
 
 fn role(op: &Operation) -> Option<Role> {

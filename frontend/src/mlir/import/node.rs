@@ -70,10 +70,14 @@ impl<'a> Node<'a> {
         self.read(self.operand(position)?, "a scalar", Item::as_num)
     }
 
+    /// A scalar operand that has to be of this type.
+    pub fn element(self, position: usize, dtype: DType) -> Result<Value> {
+        let of_type = |item: &Item| item.as_num().filter(|num| num.dtype == dtype).map(|num| num.value);
+        self.read(self.operand(position)?, &format!("an `{}`", dtype.name()), of_type)
+    }
+
     pub fn condition(self, position: usize) -> Result<Value> {
-        Ok(self
-            .read(self.operand(position)?, "an `i1`", |item| item.as_num().filter(|num| num.dtype == DType::Bool))?
-            .value)
+        self.element(position, DType::Bool)
     }
 
     pub fn index(self, position: usize) -> Result<Value> {
@@ -96,6 +100,11 @@ impl<'a> Node<'a> {
     pub fn memref(self, position: usize) -> Result<MemRef> {
         let as_ranked = |item: &Item| item.as_memref().filter(|memref| memref.open_rank.is_none());
         self.read(self.operand(position)?, "a ranked memref", as_ranked)
+    }
+
+    /// A memref that may be unranked.
+    pub fn any_memref(self, position: usize) -> Result<MemRef> {
+        self.read(self.operand(position)?, "a memref", Item::as_memref)
     }
 
     /// An operand as whatever `convert` makes of it. `wanted` names that for the error.
@@ -159,6 +168,9 @@ impl<'a> Node<'a> {
 
     /// Builds a region of one block here, and gives what it yields. It may be built any number of times.
     pub fn run(self, b: &mut Builder, region: usize, arguments: &[Item]) -> Result<Vec<Item>> {
+        if self.region(region)?.blocks.is_empty() {
+            return Ok(Vec::new());
+        }
         match self.cx.import_block(b, self.block(region)?, arguments)? {
             Some(terminator) => terminator.yielded(),
             None => Ok(Vec::new()),
@@ -175,7 +187,7 @@ impl<'a> Node<'a> {
     /// [`run`](Self::run), with what it yields spread over IR values as `types` say.
     pub fn run_flat(self, b: &mut Builder, region: usize, arguments: &[Item], types: &[Ty]) -> Result<Values> {
         let yielded = self.run(b, region, arguments)?;
-        let terminator = self.block(region)?.ops.last().unwrap_or(self.op);
+        let terminator = self.region(region)?.blocks.iter().find_map(|block| block.ops.last()).unwrap_or(self.op);
         flatten_all(b, yielded, types).map_err(|error| error.or_at(terminator.location))
     }
 

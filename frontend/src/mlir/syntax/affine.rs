@@ -97,7 +97,7 @@ impl Variables<'_> {
 
 impl<'t> Parser<'t> {
     /// `(d0)[s0] -> (d0 + s0)`.
-    pub(super) fn affine_map(&mut self) -> Result<AffineMap> {
+    pub fn affine_map(&mut self) -> Result<AffineMap> {
         let mut variables = self.variables()?;
         self.expect("->")?;
         let results = self.list("()", |p| p.affine_expr(&mut variables))?;

@@ -188,6 +188,10 @@ impl Attrs {
         self.0.iter().map(|entry| (&*entry.name, &entry.value))
     }
 
+    pub fn ignore_all(&self) {
+        self.0.iter().for_each(|entry| entry.is_read.set(true));
+    }
+
     pub fn unread(&self) -> impl Iterator<Item = (&str, &Attr)> {
         self.0.iter().filter(|entry| !entry.is_read.get()).map(|entry| (&*entry.name, &entry.value))
     }

@@ -7,6 +7,7 @@
 //! | `to`, `,`, `[`, `->` | that word or punctuation |
 //! | `%t`, `%t*` | one operand, or any number with commas, as the next group of operands. Their type is `t` |
 //! | `%[name]`, `%(name)` | a list of operands and integers, as a group and an attribute such as `static_sizes` |
+//! | `%{name}` | `[%i + 1, symbol(%n)]`, as a group and an affine map |
 //! | `!t`, `!t*` | one type, or several with commas or in parentheses, and calls them `t` |
 //! | `!fn` | the types of all operands and results, as a function type |
 //! | `$name` | an attribute |
@@ -14,10 +15,12 @@
 //! | `region` | a region whose block names its own arguments |
 //! | `^` | a successor, and its operands as the next group |
 //! | `?( .. )?` | what is inside, if its first element is there |
+//! | `..` | nothing, not even attributes: the op's own function goes on from here |
 //! | `=> t u` | nothing: these are the types of the results |
 //!
-//! A type `t` is a name that `!` gives, a scalar type such as `index`, `t.element`, `t.bool` (of `t`'s shape), or
-//! `name.type` for an attribute's type. An operand whose type has a name that nothing gives, such as `%_`, is free.
+//! A type `t` is a name that `!` gives, a scalar type such as `index`, `t.element`, `t.bool` (of `t`'s shape),
+//! `t.flag` (an `i1`), `t.tensor` (of a memref's shape), `name.type` for an attribute's type, or `t|u` for `u` where
+//! there is no `t`. An operand whose type has a name that nothing gives, such as `%_`, is free.
 //!
 //! Attributes need no element. Releases put them in different places and forms, so between any two elements there
 //! may be `{name = value}`, `attributes {..}`, `<{..}>`, `<name = value>`, `name(value)`, `name = value`,
@@ -29,7 +32,7 @@ use std::rc::Rc;
 use isobit_ir::Diagnostic;
 
 use super::parse_type::scalar_type;
-use super::{Attr, Attrs, DYNAMIC, Kind, Operation, Parser, Result, Ty, Use};
+use super::{Attr, Attrs, DYNAMIC, Kind, Operation, Parser, Result, Shaped, Ty, Use, Variables};
 
 /// How an op's custom form is read.
 #[derive(Clone, Copy)]
@@ -63,10 +66,12 @@ impl Draft {
 
     /// The types that a format calls `name`.
     pub fn types(&self, name: &str) -> Option<Vec<Ty>> {
+        if let Some((first, second)) = name.split_once('|') {
+            return self.types(first).or_else(|| self.types(second));
+        }
         match name.rsplit_once('.') {
             Some((attr, "type")) => Some(vec![self.op.attrs.iter().find(|&(name, _)| name == attr)?.1.ty()?]),
-            Some((base, "element")) => Some(self.types(base)?.iter().map(|ty| ty.element().clone()).collect()),
-            Some((base, _)) => Some(self.types(base)?.iter().map(|ty| ty.with_element(Ty::BOOL)).collect()),
+            Some((base, part)) => Some(self.types(base)?.iter().map(|ty| derived(ty, part)).collect()),
             None => match self.named_types.iter().rfind(|&&(known, _)| known == name) {
                 Some((_, types)) => Some(types.clone()),
                 None => scalar_type(name).map(|ty| vec![ty]),
@@ -86,7 +91,7 @@ impl Parser<'_> {
             })
         }));
         let mut rest = &format.elements[..];
-        loop {
+        while rest != [".."] {
             self.attributes(&mut draft.op.attrs, rest)?;
             let Some((&element, after)) = rest.split_first() else { break };
             rest = after;
@@ -181,6 +186,13 @@ impl Parser<'_> {
                 draft.push_group(operands);
                 draft.op.attrs.insert(&name[1..name.len() - 1], constants, self.since(start));
             }
+            "%" if name.starts_with('{') => {
+                let mut variables = Variables::default();
+                let results = self.list("[]", |p| p.affine_expr(&mut variables))?;
+                let (map, operands) = variables.into_map(results);
+                draft.push_group(operands);
+                draft.op.attrs.insert(&name[1..name.len() - 1], Attr::Map(Rc::new(map)), self.since(start));
+            }
             "%" => {
                 let first = draft.op.operands.len();
                 draft.push_group(if is_list { self.operands()? } else { vec![self.operand()?] });
@@ -226,7 +238,9 @@ impl Parser<'_> {
                     self.eat("=");
                     attrs.extend(self.dictionary()?);
                 }
-                "{" if self.is_at_dictionary(coming.contains(&"region")) => attrs.extend(self.dictionary()?),
+                "{" if self.is_at_dictionary(coming.contains(&"region") || coming.contains(&"..")) => {
+                    attrs.extend(self.dictionary()?)
+                }
                 "<" if !coming.contains(&"<") && !word_is_next => self.properties(attrs)?,
                 "loc" => return Ok(()),
                 name if start.kind == Kind::Word
@@ -269,9 +283,20 @@ impl Parser<'_> {
         let second = self.after(first);
         match (first.kind, second.text) {
             (Kind::Word | Kind::String, "=" | ",") => true,
+            (Kind::Word, "}") if (self.syntax_of)(first.text).is_some() => false,
             (Kind::Word | Kind::String, "}") => !region_may_come || self.after(second).text == "{",
             _ => first.text == "}" && (!region_may_come || second.text == "{"),
         }
+    }
+}
+
+fn derived(ty: &Ty, part: &str) -> Ty {
+    match (part, ty) {
+        ("element", _) => ty.element().clone(),
+        ("bool", _) => ty.with_element(Ty::BOOL),
+        ("flag", _) => Ty::BOOL,
+        (_, Ty::MemRef(shaped)) => Ty::Tensor(Rc::new(Shaped { layout: None, ..(**shaped).clone() })),
+        _ => ty.clone(),
     }
 }
 

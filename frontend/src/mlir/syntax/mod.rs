@@ -66,6 +66,8 @@ pub struct Ssa(pub usize);
 pub struct Definition {
     pub ty: Ty,
     pub location: Location,
+    /// For a memref, the names of the ops that use it.
+    pub users: Vec<Rc<str>>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -46,7 +46,7 @@ impl<'t> Parser<'t> {
                 .get(position)
                 .ok_or_else(|| Diagnostic::error(format!("`{name}` has no result {position}")).at(location))?,
             None => *names.awaited.entry((name, position)).or_insert_with(|| {
-                names.values.push(Definition { ty: Ty::Unknown, location });
+                names.values.push(Definition::new(Ty::Unknown, location));
                 Ssa(names.values.len() - 1)
             }),
         };
@@ -60,7 +60,7 @@ impl<'t> Parser<'t> {
 
     /// Checks the type that an op gives for an operand against the value's own.
     pub fn state_type(&mut self, operand: Use, stated: &Ty) -> Result<()> {
-        let Definition { ty, location } = &mut self.names.values[operand.value.0];
+        let Definition { ty, location, .. } = &mut self.names.values[operand.value.0];
         if *ty == Ty::Unknown {
             *ty = stated.clone();
         } else if ty != stated {
@@ -90,7 +90,8 @@ impl<'t> Names<'t> {
         let mut values = Vec::new();
         for (position, ty) in types.iter().enumerate() {
             let value = self.awaited.remove(&(name, position)).unwrap_or_else(|| self.unnamed(ty.clone(), location));
-            let first_use = std::mem::replace(&mut self.values[value.0], Definition { ty: ty.clone(), location });
+            let first_use = std::mem::replace(&mut self.values[value.0], Definition::new(ty.clone(), location));
+            self.values[value.0].users = first_use.users;
             if first_use.ty != *ty && ![ty, &first_use.ty].contains(&&Ty::Unknown) {
                 return Err(type_conflict((&first_use.ty, first_use.location), (ty, location)));
             }
@@ -102,7 +103,7 @@ impl<'t> Names<'t> {
     }
 
     pub fn unnamed(&mut self, ty: Ty, location: Location) -> Ssa {
-        self.values.push(Definition { ty, location });
+        self.values.push(Definition::new(ty, location));
         Ssa(self.values.len() - 1)
     }
 
@@ -148,6 +149,12 @@ impl<'t> Names<'t> {
 
     fn scope(&mut self) -> &mut Scope<'t> {
         self.scopes.last_mut().expect("the file itself is a region")
+    }
+}
+
+impl Definition {
+    fn new(ty: Ty, location: Location) -> Definition {
+        Definition { ty, location, users: Vec::new() }
     }
 }
 

@@ -120,6 +120,10 @@ impl<'t> Parser<'t> {
         if named == 0 {
             op.results = result_types.into_iter().map(|ty| self.names.unnamed(ty, op.location)).collect();
         }
+        for operand in &op.operands {
+            let definition = &mut self.names.values[operand.value.0];
+            definition.users.extend(matches!(definition.ty, Ty::MemRef(_) | Ty::Unknown).then(|| op.name.clone()));
+        }
         respell(&mut op);
         if let Some(sizes) = op.attrs.get("operandSegmentSizes").filter(|_| is_generic) {
             let sizes = sizes.as_ints().unwrap_or_default().into_iter().map(|size| size as usize);
