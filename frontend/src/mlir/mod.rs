@@ -5,6 +5,8 @@
 
 mod dialects;
 pub mod import;
+mod linalg;
+mod linalg_ext;
 pub mod syntax;
 pub mod table;
 mod torch;

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use isobit_ir::Builder;
 use rustc_hash::FxHashMap;
 
-use super::dialects;
 use super::import::{Item, Node};
 use super::syntax::{Draft, Parser, Result, Syntax};
+use super::{dialects, linalg, linalg_ext};
 
 const TABLES: &[&[OpDef]] = &[
     dialects::arith::OPS,
@@ -23,6 +23,11 @@ const TABLES: &[&[OpDef]] = &[
     dialects::tensor::OPS,
     dialects::views::OPS,
     super::torch::OPS,
+    linalg::OPS,
+    linalg::CONTRACTIONS,
+    linalg::ELEMENTWISE,
+    linalg::WINDOWS,
+    linalg_ext::OPS,
 ];
 
 /// Builds an op, and gives its results. The caller checks them against the op's result types.

@@ -155,6 +155,16 @@ pub fn case_of(attr: &Attr, cases: &[&'static str]) -> Option<&'static str> {
     .copied()
 }
 
+/// The predicate of an `arith.cmpi` or an `arith.cmpf`.
+pub fn predicate_of(node: Node) -> Option<&'static str> {
+    let cases = match &*node.op.name {
+        "arith.cmpi" => INTEGER_PREDICATES,
+        "arith.cmpf" => FLOAT_PREDICATES,
+        _ => return None,
+    };
+    case_of(node.op.attrs.get("predicate")?, cases)
+}
+
 pub fn compare_integers(b: &mut Builder, node: Node, attr: &str) -> Result<Vec<Item>> {
     let name = node.required(attr, |attr| case_of(attr, INTEGER_PREDICATES))?;
     let class = if name.starts_with('s') { Signed } else { Unsigned };

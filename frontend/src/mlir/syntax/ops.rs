@@ -44,6 +44,16 @@ impl<'t> Parser<'t> {
         Ok((argument, ty))
     }
 
+    /// The current name of the op that the next word names.
+    pub fn op_name(&mut self) -> Result<String> {
+        Ok(current_name(self.word()?, self.syntax_of))
+    }
+
+    /// A value for a body that a custom form implies.
+    pub fn unnamed(&mut self, ty: Ty, location: Location) -> super::Ssa {
+        self.names.unnamed(ty, location)
+    }
+
     fn parts(&mut self) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         let mut part = Part::default();
