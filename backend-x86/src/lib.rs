@@ -13,6 +13,7 @@ mod plan;
 mod target;
 mod translate;
 
+use std::io::Write;
 use std::path::Path;
 
 use inkwell::targets::FileType;
@@ -41,5 +42,5 @@ pub fn compile(module: &Module, target: &Target, format: Format, path: &Path) ->
         Format::Assembly => codegen::generate(&plan, target, &plan.all_routines(), Some(FileType::Assembly))?,
         Format::LlvmIr => codegen::generate(&plan, target, &plan.all_routines(), None)?,
     };
-    replace_file(path, &text)
+    replace_file(path, |file| file.write_all(&text))
 }

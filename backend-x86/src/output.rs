@@ -6,10 +6,10 @@ use std::{fs, io};
 use isobit_ir::Report;
 use tempfile::TempDir;
 
-/// Writes `contents` to `path`. If that fails or is cut short, an earlier file stays whole.
-pub fn replace_file(path: &Path, contents: &[u8]) -> Result<(), Report> {
+/// Lets `write` fill a new file for `path`. If that fails or is cut short, an earlier file stays whole.
+pub fn replace_file(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> Result<(), Report> {
     let staging = Staging::new(path)?;
-    fs::write(staging.draft(), contents).map_err(|error| staging.report(error))?;
+    fs::File::create(staging.draft()).and_then(|mut file| write(&mut file)).map_err(|error| staging.report(error))?;
     staging.publish()
 }
 

@@ -1,23 +1,24 @@
 //! Compiled modules, kept on disk between processes.
 //!
 //! A module's file is named after everything that its code depends on, and appears by a rename. So processes need no
-//! lock, and one that is killed leaves at most an unfinished file, which is evicted like any other.
+//! lock, and one that is killed leaves at most a temporary folder, which a later one removes.
 
 use std::fs::{self, DirBuilder, File};
 use std::hash::{Hash, Hasher};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{env, io};
 
 use isobit_ir::{Function, Op, Report};
 use isobit_runtime::Module;
 use twox_hash::XxHash3_128;
 
-use crate::files::UNFINISHED;
-use crate::{Pipeline, Program, Target, write_file};
+use crate::{Pipeline, Program, Target, replace_file};
 
 const KEY_DIGITS: usize = 32;
+/// No write to the cache takes this long, so its writer is gone.
+const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 pub struct Cache {
     pub folder: PathBuf,
@@ -55,25 +56,27 @@ impl Cache {
         let Some(room) = self.max_bytes.checked_sub(library.metadata()?.len()) else { return Ok(()) };
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         self.shrink_to(room)?;
-        write_file(path, |file| io::copy(&mut library, file).map(drop)).map_err(io::Error::other)
+        replace_file(path, |file| io::copy(&mut library, file).map(drop)).map_err(io::Error::other)
     }
 
     fn shrink_to(&self, bytes: u64) -> io::Result<()> {
-        let is_ours = |name: &str| {
-            let is_key = |stem: &str| stem.len() == KEY_DIGITS && stem.bytes().all(|digit| digit.is_ascii_hexdigit());
-            name.starts_with(UNFINISHED) || name.strip_suffix(".so").is_some_and(is_key)
-        };
-        let entries = fs::read_dir(&self.folder)?.flatten();
-        let mut files: Vec<_> = entries
-            .filter(|entry| entry.file_name().to_str().is_some_and(is_ours))
-            .filter_map(|entry| entry.metadata().and_then(|file| Ok((file.modified()?, file.len(), entry.path()))).ok())
-            .collect();
+        let is_key = |stem: &str| stem.len() == KEY_DIGITS && stem.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let mut files = Vec::new();
+        // Other processes remove files too, so any may be gone at any step.
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            let (Ok(name), Ok(file)) = (entry.file_name().into_string(), entry.metadata()) else { continue };
+            let used = file.modified()?;
+            if name.strip_suffix(".so").is_some_and(is_key) {
+                files.push((used, file.len(), entry.path()));
+            } else if name.starts_with(".isobit-") && used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
+                _ = fs::remove_dir_all(entry.path());
+            }
+        }
         files.sort_unstable();
         let mut kept = 0;
         for (_, length, path) in files.into_iter().rev() {
             kept += length;
             if kept > bytes {
-                // Another process may have removed it first.
                 _ = fs::remove_file(path);
             }
         }

@@ -17,15 +17,13 @@
 mod cache;
 pub mod command;
 mod executable;
-mod files;
 mod pipeline;
 mod program;
 mod stack;
 
 pub use cache::Cache;
 pub use executable::Executable;
-pub use files::write_file;
-pub use isobit_backend_x86::{Format, Target};
+pub use isobit_backend_x86::{Format, Target, replace_file};
 pub use isobit_runtime::{CallError, CallOptions, DType, Module, Report, Signature, Tensor, View};
 pub use pipeline::{Observer, Phase, Pipeline};
 pub use program::Program;

@@ -8,7 +8,7 @@ use isobit_ir::{Report, verify};
 use isobit_midend::{Context, Pass};
 use isobit_runtime::Module;
 
-use crate::{Program, on_large_stack};
+use crate::{Cache, Program, on_large_stack};
 
 /// How to compile. The default is for this processor, with nothing observed.
 #[derive(Clone, Default)]
@@ -38,6 +38,14 @@ impl Pipeline<'_> {
         let path = folder.path().join("module.so");
         self.emit(program, Format::SharedLibrary, &path)?;
         Module::load(path)
+    }
+
+    /// Like [`Pipeline::compile`], through the user's [`Cache`].
+    pub fn compile_cached(&self, program: Program) -> Result<Module, Report> {
+        match Cache::from_environment()? {
+            Some(cache) => cache.compile(self, program),
+            None => self.compile(program),
+        }
     }
 
     /// Compiles the program to a file. One that is already there is replaced in one step, or left as it was.

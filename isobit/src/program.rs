@@ -29,6 +29,11 @@ impl Program {
         on_large_stack(|| isobit_frontend::import_mlir(source)).map(|ir| Program { ir })
     }
 
+    /// Imports a serialized ONNX model that has no external data. `name` stands for the file in error messages.
+    pub fn from_onnx(name: &str, model: Vec<u8>) -> Result<Program, Report> {
+        on_large_stack(|| isobit_frontend::onnx::import_onnx(name, model.into(), None)).map(|ir| Program { ir })
+    }
+
     pub fn ir(&self) -> &Module {
         &self.ir
     }

@@ -96,7 +96,7 @@ impl Entry<'_> {
         };
         for ((port, view), copy) in self.signature.inputs.iter().zip(arguments).zip(&copies) {
             if let (PortKind::MemRef, Some(copy)) = (port.kind, copy) {
-                view.copy_from(copy);
+                view.assign(copy)?;
             }
         }
         result

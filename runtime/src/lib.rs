@@ -24,6 +24,6 @@ pub use memory::trim_memory;
 pub use metadata::{EntryMetadata, Metadata};
 pub use module::Module;
 pub use seed::fresh_seed;
-pub use signature::{check_arguments, port_type, select_entry};
+pub use signature::{check_arguments, input_name, port_type, select_entry};
 pub use tensor::{Element, Tensor, View, format_element};
 pub use threads::{MAX_THREADS, default_threads};

@@ -85,7 +85,8 @@ fn check_named_size(
     Err(Report::new(format!("the size `{name}` is {first}, but {second}")))
 }
 
-pub(crate) fn input_name(position: usize, port: &Port) -> String {
+/// How messages refer to an input.
+pub fn input_name(position: usize, port: &Port) -> String {
     if port.name.is_empty() { format!("input {position}") } else { format!("input {position} (`{}`)", port.name) }
 }
 

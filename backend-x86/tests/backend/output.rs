@@ -1,6 +1,7 @@
 //! The files that are written.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::symlink;
 
 use isobit_backend_x86::{Format, Target, compile, replace_file};
@@ -56,12 +57,12 @@ fn a_failure_leaves_the_earlier_file() {
 fn a_link_is_followed_and_a_missing_folder_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-    replace_file(&file, b"first").unwrap();
+    replace_file(&file, |file| file.write_all(b"first")).unwrap();
     symlink(&file, &link).unwrap();
-    replace_file(&link, b"second").unwrap();
+    replace_file(&link, |file| file.write_all(b"second")).unwrap();
     assert_eq!(fs::read(file).unwrap(), b"second");
 
-    let report = replace_file(&folder.path().join("absent/file"), b"").unwrap_err();
+    let report = replace_file(&folder.path().join("absent/file"), |_| Ok(())).unwrap_err();
     assert!(report.message.contains("absent/file: No such file"), "{report}");
 }
 

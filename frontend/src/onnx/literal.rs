@@ -13,7 +13,7 @@ use super::{Result, proto};
 use crate::tensor::{Arith, Tensor, Update, check_rank, indices, scatter};
 
 /// ONNX's numbers for the element types.
-const DATA_TYPES: &[(i64, DType)] = &[
+pub const DATA_TYPES: &[(i64, DType)] = &[
     (1, DType::F32),
     (2, DType::U8),
     (3, DType::I8),

@@ -18,7 +18,7 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{Report, on_large_stack, write_file};
+use crate::{Report, on_large_stack, replace_file};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -91,7 +91,7 @@ fn write_text(path: &Path, text: impl Display) -> Result<(), Report> {
     if path == "-" {
         return to_stdout(|stdout| write!(stdout, "{text}"));
     }
-    write_file(path, |file| file.write_all(text.to_string().as_bytes()))
+    replace_file(path, |file| file.write_all(text.to_string().as_bytes()))
 }
 
 /// A reader that has seen enough, as `head` has, is no error.

@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use isobit_frontend::onnx::encode_tensor;
 use isobit_ir::{DType, Port};
 use isobit_runtime::format_element;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::inputs::{has_extension, read_values};
 use super::{error_with_help, print};
-use crate::{Report, Tensor, write_file};
+use crate::{Report, Tensor, replace_file};
 
 #[derive(Args)]
 pub struct Results {
@@ -64,7 +65,7 @@ impl Results {
                 Destination::Dropped => {}
                 Destination::Printed => print(format_args!("{label}: {}", tensor.abridged(self.max_elements)))?,
                 Destination::File(path) if has_extension(path, "npz") => {
-                    write_file(path, |file| write_archive(file, &outcomes[position..]))?;
+                    replace_file(path, |file| write_archive(file, &outcomes[position..]))?;
                     break;
                 }
                 Destination::File(path) => write_tensor(path, tensor)?,
@@ -118,10 +119,16 @@ fn parse_destination(text: &str) -> Result<Destination, &'static str> {
 }
 
 fn write_tensor(path: &Path, tensor: &Tensor) -> Result<(), Report> {
-    write_file(
-        path,
-        |file| if has_extension(path, "bin") { file.write_all(tensor.bytes()) } else { tensor.write_npy(file) },
-    )
+    replace_file(path, |file| {
+        if has_extension(path, "pb") {
+            let shape = tensor.shape().iter().map(|&size| size as i64).collect();
+            file.write_all(&encode_tensor(tensor.dtype(), shape, tensor.bytes().to_vec().into()))
+        } else if has_extension(path, "bin") {
+            file.write_all(tensor.bytes())
+        } else {
+            tensor.write_npy(file)
+        }
+    })
 }
 
 fn write_archive(file: impl Write + io::Seek, outcomes: &[Outcome]) -> io::Result<()> {

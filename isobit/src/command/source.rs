@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args, ValueEnum, ValueHint};
 
 use super::watch::Watch;
 use super::{error_with_help, inputs};
-use crate::{Cache, CallOptions, Executable, Module, Program, Report, Target, Tensor};
+use crate::{CallOptions, Executable, Module, Program, Report, Target, Tensor};
 
 /// What `run` and `bench` share.
 #[derive(Args)]
@@ -93,10 +93,7 @@ impl Call {
         }
         let watch = Watch::default();
         let (program, pipeline) = (watch.import(path)?, watch.pipeline(&self.target.cpu));
-        let module = match if self.no_cache { None } else { Cache::from_environment()? } {
-            Some(cache) => cache.compile(&pipeline, program),
-            None => pipeline.compile(program),
-        };
+        let module = if self.no_cache { pipeline.compile(program) } else { pipeline.compile_cached(program) };
         module.map(Executable::Native)
     }
 }

@@ -98,14 +98,18 @@ impl<'a> View<'a> {
         });
     }
 
-    pub(crate) fn copy_from(&self, tensor: &Tensor) {
-        assert!(self.writable && tensor.dtype == self.dtype && tensor.shape() == self.shape);
+    /// Overwrites the elements with those of a tensor of the same type and shape.
+    pub fn assign(&self, tensor: &Tensor) -> Result<(), Report> {
+        if !self.writable || tensor.dtype != self.dtype || tensor.shape() != self.shape {
+            return Err(Report::new(format!("the array is not a writable {}", tensor.type_name())));
+        }
         let mut from = tensor.block.data();
         // SAFETY: as in `copy_to`, and the view is writable.
         self.for_each_run(|to, bytes| unsafe {
             copy_run(from, to, bytes);
             from = from.add(bytes);
         });
+        Ok(())
     }
 
     /// The number of axes in front of those that are dense, and the bytes that the dense ones span.

@@ -1,0 +1,29 @@
+"""Compiles MLIR and ONNX programs with dynamic sizes to x86-64 code that matches an interpreter bit for bit.
+
+>>> module = isobit.compile("model.onnx")
+>>> outputs = module(x, mask=mask)
+"""
+
+from ._errors import CompileError, Error, RunError
+from ._module import Module, compile, interpret, load
+from ._native import VERSION as __version__
+from ._native import trim_memory
+from ._session import InferenceSession, NodeArg, SessionOptions
+from ._signature import Port, Signature
+
+__all__ = [
+    "CompileError",
+    "Error",
+    "InferenceSession",
+    "Module",
+    "NodeArg",
+    "Port",
+    "RunError",
+    "SessionOptions",
+    "Signature",
+    "__version__",
+    "compile",
+    "interpret",
+    "load",
+    "trim_memory",
+]
