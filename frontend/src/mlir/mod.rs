@@ -10,6 +10,7 @@ mod linalg_ext;
 pub mod syntax;
 pub mod table;
 mod torch;
+mod tosa;
 
 use isobit_ir::{Diagnostic, Module};
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::import::{Item, Node};
 use super::syntax::{Draft, Parser, Result, Syntax};
-use super::{dialects, linalg, linalg_ext};
+use super::{dialects, linalg, linalg_ext, tosa};
 
 const TABLES: &[&[OpDef]] = &[
     dialects::arith::OPS,
@@ -28,6 +28,10 @@ const TABLES: &[&[OpDef]] = &[
     linalg::ELEMENTWISE,
     linalg::WINDOWS,
     linalg_ext::OPS,
+    tosa::OPS,
+    tosa::ELEMENTWISE,
+    tosa::SHAPES,
+    tosa::TENSORS,
 ];
 
 /// Builds an op, and gives its results. The caller checks them against the op's result types.

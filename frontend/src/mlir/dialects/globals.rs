@@ -1,4 +1,4 @@
-//! The globals of `memref`, `ml_program` and IREE's `util`.
+//! The globals of `memref`, `ml_program`, `tosa` and IREE's `util`.
 
 use std::rc::Rc;
 
@@ -23,6 +23,9 @@ pub const OPS: &[OpDef] = &[
     op("ml_program.global_store", "$global = %t : !t", store),
     function("ml_program.func"),
     yielding("ml_program.return"),
+    global("tosa.variable", parse_util_global),
+    op("tosa.variable_read", "@global : !t => t", load),
+    op("tosa.variable_write", "@global , %t : !t", store),
     global("util.global", parse_util_global),
     op("util.global.load", "?( immutable )? @global : !t => t", load),
     op("util.global.store", "%t , @global : !t", store),

@@ -73,7 +73,7 @@ fn sine_and_cosine(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     Ok([sine, uniform(b, node, Float, |_, [x]| x.math(MathFn::Cos))?].concat())
 }
 
-fn power(b: &mut Builder, x: Num, y: Num) -> Expr {
+pub fn power(b: &mut Builder, x: Num, y: Num) -> Expr {
     let exponent = y.cast(DType::F64).value(b);
     match b.const_bits(exponent).map(f64::from_bits) {
         Some(1.0) => x.expr(),

@@ -52,7 +52,8 @@ impl<'a> Context<'a> {
         for (position, &(_, op)) in self.symbols.all.iter().enumerate() {
             let global = self.node(op);
             let is_global = matches!(role(op), Some(Role::Global));
-            if is_global && (global.flag("is_mutable")? || &*op.name == "memref.global" && !global.flag("constant")?) {
+            let is_variable = matches!(&*op.name, "memref.global" | "tosa.variable") && !global.flag("constant")?;
+            if is_global && (global.flag("is_mutable")? || is_variable) {
                 let buffer = if is_entry { initialized(b, global)? } else { parameter(b, global)? };
                 self.globals.borrow_mut().insert(position, buffer);
             }

@@ -5,6 +5,7 @@ use isobit_ir::{Binary, Builder, DType, MAX_SIZE, Op, Value, Values};
 use super::body::Body;
 use super::destination;
 use super::update::Update;
+use crate::mlir::dialects::affine::evaluate;
 use crate::mlir::import::{Item, MemRef, Node};
 use crate::mlir::syntax::{AffineExpr, AffineMap, AffineOp, Result, Use};
 use crate::tensor::{Arith, Num, computed_as, ix};
@@ -237,7 +238,7 @@ impl Operand {
     pub fn indices(&self, b: &mut Builder, point: &[Value]) -> Values {
         let axes = self.map.results.iter().zip(&self.sizes);
         axes.map(|(expr, &size)| {
-            let index = evaluate(b, expr, point);
+            let index = evaluate(b, expr, point.len(), point);
             if linear_form(expr, point.len()).is_none() {
                 b.check_index(index, size);
             }
@@ -265,22 +266,6 @@ fn overlap(b: &Builder, first: &MemRef, second: &MemRef) -> Overlap {
         (x, y) if first.is_constant || b.ty(x) != b.ty(y) || are_distinct(x, y) || are_distinct(y, x) => Overlap::None,
         _ => Overlap::Possible,
     }
-}
-
-fn evaluate(b: &mut Builder, index: &AffineExpr, point: &[Value]) -> Value {
-    let (op, x, y) = match index {
-        AffineExpr::Dim(dim) | AffineExpr::Symbol(dim) => return point[*dim],
-        AffineExpr::Const(value) => return b.index(*value),
-        AffineExpr::Binary(op, x, y) => (op, ix(evaluate(b, x, point)), ix(evaluate(b, y, point))),
-    };
-    match op {
-        AffineOp::Add => x + y,
-        AffineOp::Mul => x * y,
-        AffineOp::FloorDiv => x.floor_div(y),
-        AffineOp::CeilDiv => -(-x).floor_div(y),
-        AffineOp::Mod => x.modulo(y),
-    }
-    .value(b)
 }
 
 /// The coefficient of each loop and the constant, if the index is their sum and none is large.

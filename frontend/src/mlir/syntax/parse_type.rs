@@ -50,7 +50,11 @@ impl Parser<'_> {
         if name.kind == Kind::Bang && !has_body && !name.text.contains('.') {
             return Err(Diagnostic::error(format!("the alias `{}` is not defined", name.text)).at(name.location));
         }
-        Ok(Ty::Other(name.text.into(), if has_body { self.skip_group()? } else { "" }.into()))
+        let body = if has_body { self.skip_group()? } else { "" };
+        // TOSA keeps scales and zero points in its ops, so a quantized type only says what stores it.
+        let storage = body.split([':', '<']).find(|_| name.text == "!quant.uniform");
+        let storage = storage.and_then(|storage| scalar_type(&storage.trim().replace("ui", "u").replace('u', "ui")));
+        Ok(storage.unwrap_or_else(|| Ty::Other(name.text.into(), body.into())))
     }
 
     fn shaped_type(&mut self) -> Result<Rc<Shaped>> {

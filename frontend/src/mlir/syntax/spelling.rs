@@ -1,6 +1,8 @@
 //! Other releases' names for ops and attributes. Importers see only the current ones.
 
-use super::{Operation, Syntax};
+use isobit_ir::MAX_SIZE;
+
+use super::{Attr, Operation, Shaped, Syntax, Ty};
 
 /// An old name, and the current one.
 const OPS: &[(&str, &str)] = &[
@@ -28,6 +30,9 @@ const OPS: &[(&str, &str)] = &[
     ("util.do_not_optimize", "util.optimization_barrier"),
     ("tosa.div", "tosa.intdiv"),
     ("tosa.int_div", "tosa.intdiv"),
+    ("tosa.reduce_prod", "tosa.reduce_product"),
+    ("tosa.variable.read", "tosa.variable_read"),
+    ("tosa.variable.write", "tosa.variable_write"),
 ];
 
 /// An op (or `*`, or a dialect), an old name of one of its attributes, and the current one.
@@ -45,6 +50,9 @@ const ATTRIBUTES: &[(&str, &str, &str)] = &[
     ("affine.for", "upper_bound", "upperBoundMap"),
     ("tosa.const", "value", "values"),
     ("tosa.const_shape", "value", "values"),
+    ("tosa.variable", "name", "sym_name"),
+    ("tosa.variable_read", "name", "global"),
+    ("tosa.variable_write", "name", "global"),
 ];
 
 /// Where an op without a dialect is looked for. The standard dialect was split into these.
@@ -61,6 +69,13 @@ pub(super) fn current_name(written: &str, syntax_of: fn(&str) -> Option<Syntax>)
 }
 
 pub(super) fn respell(op: &mut Operation) {
+    // Since 1.0, a `tosa.variable` keeps the sizes of its type apart.
+    if let Some(sizes) = op.attrs.get("var_shape").and_then(Attr::as_ints)
+        && let Some(element) = op.attrs.get("type").and_then(Attr::as_type).cloned()
+    {
+        let shape = Some(sizes.into_iter().map(|size| (0..=MAX_SIZE).contains(&size).then_some(size)).collect());
+        op.attrs.set("type", Attr::Type(Ty::Tensor(Shaped { shape, element, layout: None }.into())));
+    }
     let dialect = op.name.split('.').next();
     for &(owner, old, current) in ATTRIBUTES {
         if owner == "*" || owner == &*op.name || Some(owner) == dialect {
