@@ -29,7 +29,7 @@ pub const OPERANDS: &str = "?( ins ( %i* : !i* ) )? ?( outs ( %o* : !o* ) )? ?( 
 pub const OPS: &[OpDef] = &[
     custom("linalg.generic", syntax::generic, generic),
     yielding("linalg.yield"),
-    op("linalg.index", "$dim : !t => t", index),
+    op("linalg.index", "$dim ?( : index )? => index", index),
     custom("linalg.map", syntax::map, named::pointwise),
     custom("linalg.reduce", syntax::reduce, reduce),
     custom("linalg.transpose", syntax::rearrangement, transpose),
