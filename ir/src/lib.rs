@@ -7,6 +7,7 @@ mod builder;
 mod diagnostic;
 mod function;
 pub mod math;
+mod minifloat;
 mod op;
 mod print;
 pub mod scalar;
@@ -20,6 +21,7 @@ pub use builder::{Builder, Pending};
 pub use diagnostic::{Diagnostic, Excerpt, Location, Report, Source};
 pub use function::{FuncId, Function, Inst, InstData, Module, Region, RegionData, Value, ValueData, Values};
 pub use math::MathFn;
+pub use minifloat::{Minifloat, Specials};
 pub use op::{
     Data, Effect, LoopKind, MAX_ASSERT_VALUES, MAX_CALL_DEPTH, MAX_STACK_BYTES, Op, Order, REDUCTION_BLOCK,
     REDUCTION_LANES,

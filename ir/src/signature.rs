@@ -25,6 +25,19 @@ named! {
         BF16 = "bf16",
         F32 = "f32",
         F64 = "f64",
+        /// This and the following types take a byte for each element.
+        F8E4M3FN = "f8E4M3FN",
+        F8E4M3FNUZ = "f8E4M3FNUZ",
+        F8E5M2 = "f8E5M2",
+        F8E5M2FNUZ = "f8E5M2FNUZ",
+        F8E8M0 = "f8E8M0FNU",
+        F6E2M3 = "f6E2M3FN",
+        F6E3M2 = "f6E3M2FN",
+        F4E2M1 = "f4E2M1FN",
+        I4 = "i4",
+        U4 = "ui4",
+        I2 = "i2",
+        U2 = "ui2",
     }
 }
 
@@ -32,12 +45,12 @@ impl DType {
     pub fn storage(self) -> Scalar {
         match self {
             Self::Bool => Scalar::I1,
-            Self::I8 | Self::U8 => Scalar::I8,
             Self::I16 | Self::U16 | Self::F16 | Self::BF16 => Scalar::I16,
             Self::I32 | Self::U32 => Scalar::I32,
             Self::I64 | Self::U64 => Scalar::I64,
             Self::F32 => Scalar::F32,
             Self::F64 => Scalar::F64,
+            _ => Scalar::I8,
         }
     }
 
@@ -45,12 +58,27 @@ impl DType {
         self.storage().bytes()
     }
 
+    /// The width of an element where elements are packed. A bool counts as a byte.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::F6E2M3 | Self::F6E3M2 => 6,
+            Self::F4E2M1 | Self::I4 | Self::U4 => 4,
+            Self::I2 | Self::U2 => 2,
+            _ => 8 * self.bytes() as u32,
+        }
+    }
+
+    /// Whether this is one of the types of eight bits and fewer that only ONNX models store.
+    pub fn is_tiny(self) -> bool {
+        self >= Self::F8E4M3FN
+    }
+
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
+        (Self::F16..=Self::F4E2M1).contains(&self)
     }
 
     pub fn is_unsigned(self) -> bool {
-        matches!(self, Self::Bool | Self::U8 | Self::U16 | Self::U32 | Self::U64)
+        matches!(self, Self::Bool | Self::U8 | Self::U16 | Self::U32 | Self::U64 | Self::U4 | Self::U2)
     }
 }
 

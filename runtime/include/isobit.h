@@ -40,6 +40,19 @@ extern "C" {
 #define ISOBIT_BF16 10
 #define ISOBIT_F32 11
 #define ISOBIT_F64 12
+/* These take a byte for each element, and are in its low bits. */
+#define ISOBIT_F8E4M3FN 13
+#define ISOBIT_F8E4M3FNUZ 14
+#define ISOBIT_F8E5M2 15
+#define ISOBIT_F8E5M2FNUZ 16
+#define ISOBIT_F8E8M0 17
+#define ISOBIT_F6E2M3 18
+#define ISOBIT_F6E3M2 19
+#define ISOBIT_F4E2M1 20
+#define ISOBIT_I4 21
+#define ISOBIT_U4 22
+#define ISOBIT_I2 23
+#define ISOBIT_U2 24
 
 /* The header of counted memory. Generated code holds a buffer as a pair: its data, and its owner, which is this
  * header, or null for arguments, constants and stack buffers. It only reads these fields. */

@@ -20,6 +20,18 @@ pub const ISOBIT_F16: u32 = 9;
 pub const ISOBIT_BF16: u32 = 10;
 pub const ISOBIT_F32: u32 = 11;
 pub const ISOBIT_F64: u32 = 12;
+pub const ISOBIT_F8E4M3FN: u32 = 13;
+pub const ISOBIT_F8E4M3FNUZ: u32 = 14;
+pub const ISOBIT_F8E5M2: u32 = 15;
+pub const ISOBIT_F8E5M2FNUZ: u32 = 16;
+pub const ISOBIT_F8E8M0: u32 = 17;
+pub const ISOBIT_F6E2M3: u32 = 18;
+pub const ISOBIT_F6E3M2: u32 = 19;
+pub const ISOBIT_F4E2M1: u32 = 20;
+pub const ISOBIT_I4: u32 = 21;
+pub const ISOBIT_U4: u32 = 22;
+pub const ISOBIT_I2: u32 = 23;
+pub const ISOBIT_U2: u32 = 24;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct isobit_buffer {

@@ -7,15 +7,14 @@ use bytes::Bytes;
 use isobit_ir::{Diagnostic, Extent, Location, Module, Report, Source};
 use prost::Message;
 
-use super::literal::{TensorReader, data_type, describe, map_file};
+use super::literal::{TensorReader, data_type, describe, folder_of, map_file};
 use super::model::{Attribute, Declared, Graph, LocalFunction, Model, NodeDef};
 use super::{Result, import_model, proto};
 
 /// Imports a `.onnx` file. Its weights stay mapped, and its external data has to be in its folder.
 pub fn import_onnx_file(path: &Path) -> std::result::Result<Module, Report> {
     let bytes = map_file(path).map_err(|error| Report::new(error.message))?;
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    import_onnx(&path.display().to_string(), bytes, Some(folder))
+    import_onnx(&path.display().to_string(), bytes, Some(folder_of(path)))
 }
 
 /// Imports a serialized model. `name` is for messages, and `folder` is where its external data may be.

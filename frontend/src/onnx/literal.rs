@@ -5,15 +5,15 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use isobit_ir::{Builder, DType, Data, Diagnostic, MAX_SIZE, Scalar, Values};
+use isobit_ir::{Builder, DType, Data, Diagnostic, MAX_SIZE, Scalar, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::model::{Layout, Literal};
 use super::{Result, proto};
-use crate::tensor::{Arith, Tensor, Update, check_rank, indices, scatter};
+use crate::tensor::{Arith, Expr, Tensor, Update, check_rank, generate, indices, ix, scatter};
 
 /// ONNX's numbers for the element types.
-pub const DATA_TYPES: &[(i64, DType)] = &[
+const DATA_TYPES: &[(i64, DType)] = &[
     (1, DType::F32),
     (2, DType::U8),
     (3, DType::I8),
@@ -27,11 +27,27 @@ pub const DATA_TYPES: &[(i64, DType)] = &[
     (12, DType::U32),
     (13, DType::U64),
     (16, DType::BF16),
+    (17, DType::F8E4M3FN),
+    (18, DType::F8E4M3FNUZ),
+    (19, DType::F8E5M2),
+    (20, DType::F8E5M2FNUZ),
+    (21, DType::U4),
+    (22, DType::I4),
+    (23, DType::F4E2M1),
+    (24, DType::F8E8M0),
+    (25, DType::U2),
+    (26, DType::I2),
+    (27, DType::F6E2M3),
+    (28, DType::F6E3M2),
 ];
 
 pub fn data_type(code: i64) -> Result<DType> {
     let found = DATA_TYPES.iter().find(|&&(known, _)| known == code);
     found.map(|&(_, dtype)| dtype).ok_or_else(|| Diagnostic::error(format!("{} are not supported", describe(code))))
+}
+
+pub fn type_code(dtype: DType) -> i32 {
+    DATA_TYPES.iter().find(|&&(_, known)| known == dtype).map_or(0, |&(code, _)| code as i32)
 }
 
 /// What tensors of an element type that we lack are called.
@@ -62,8 +78,16 @@ impl TensorReader {
         TensorReader { folder: folder.map(Path::to_owned), mapped: FxHashMap::default() }
     }
 
+    /// A reader for the tensors in the file at `path`.
+    pub fn beside(path: &Path) -> TensorReader {
+        TensorReader::new(Some(folder_of(path)))
+    }
+
     pub fn dense(&mut self, tensor: proto::Tensor) -> Result<Literal> {
         let dtype = data_type(tensor.data_type.into())?;
+        // In `int32_data`, elements that divide a byte are packed too.
+        let is_packed = dtype.bits() < 8 && (tensor.int32_data.is_empty() || dtype.bits() != 6);
+        let layout = if is_packed { Layout::Packed } else { Layout::Dense };
         let data = match dtype {
             _ if tensor.is_external => self.external(&tensor)?,
             _ if !tensor.raw_data.is_empty() => tensor.raw_data,
@@ -73,7 +97,7 @@ impl TensorReader {
             DType::U32 | DType::U64 => narrowed(tensor.uint64_data, dtype, |x| x),
             _ => narrowed(tensor.int32_data, dtype, |x| x as u64),
         };
-        let literal = Literal { dtype, shape: tensor.dims, data, layout: Layout::Dense };
+        let literal = Literal { dtype, shape: tensor.dims, data, layout };
         literal.check().map_err(|error| Diagnostic::error(format!("tensor {:?}: {}", tensor.name, error.message)))?;
         Ok(literal)
     }
@@ -81,6 +105,7 @@ impl TensorReader {
     pub fn sparse(&mut self, tensor: proto::SparseTensor) -> Result<Literal> {
         let (values, places) = (self.dense(tensor.values)?, self.dense(tensor.indices)?);
         ensure!(places.dtype == DType::I64, "the indices of a sparse tensor have to be int64");
+        ensure!(matches!(values.layout, Layout::Dense), "a sparse tensor can't have packed elements");
         let mut positions: Vec<i64> = places.integers();
         if places.shape.len() == 2 {
             let is_inside = |(index, size): (&i64, &i64)| (0..*size).contains(index);
@@ -116,6 +141,10 @@ impl TensorReader {
     }
 }
 
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// A model may come from anyone, so it gets to read no file outside its own folder, through a link either.
 fn resolve_inside(folder: Option<&Path>, location: &str) -> Result<PathBuf> {
     let folder = folder.ok_or_else(|| Diagnostic::error("a model with external data has to be read from a file"))?;
@@ -142,6 +171,19 @@ fn element_count(shape: &[i64]) -> Result<i64> {
     Ok(shape.iter().product())
 }
 
+/// The packed data stays as it is, and each element is taken out where it is read.
+fn unpacked(b: &mut Builder, dtype: DType, data: Bytes, sizes: &[Value]) -> Tensor {
+    let (length, width) = (data.len() as i64, i64::from(dtype.bits()));
+    let bytes = Tensor::constant(b, DType::U8, &[length], data);
+    generate(b, dtype, sizes, |b, at| {
+        let start = (ix(b.linearize(at, sizes)) * width).emit(b);
+        let mut byte = |index: Expr| bytes.at(&[index.value(b)]).cast(DType::I32);
+        let spill = if 8 % width == 0 { 0.expr() } else { byte(((start >> 3) + 1).lesser(length - 1)) << 8 };
+        let code = (((byte(start >> 3) | spill) >> (start & 7).cast(DType::I32)) & ((1 << width) - 1)).cast(DType::U8);
+        if dtype.is_float() { code.reinterpret(dtype) } else { code }
+    })
+}
+
 impl Literal {
     pub fn of_ints(values: &[i64]) -> Literal {
         Literal::of_rank_1(DType::I64, values.iter().map(|&value| value as u64).collect())
@@ -164,6 +206,7 @@ impl Literal {
         let count = element_count(&self.shape)?;
         let stored = match &self.layout {
             Layout::Dense => count as usize,
+            Layout::Packed => (count as usize * self.dtype.bits() as usize).div_ceil(8),
             Layout::Splat => 1,
             Layout::Sparse(positions) => {
                 ensure!(positions.iter().all(|at| (0..count).contains(at)), "a sparse index is outside the tensor");
@@ -180,6 +223,7 @@ impl Literal {
         let (dtype, data, sizes) = (self.dtype, self.data.clone(), indices(b, &self.shape));
         Ok(match &self.layout {
             Layout::Dense => Tensor::constant(b, dtype, &self.shape, data),
+            Layout::Packed => unpacked(b, dtype, data, &sizes),
             Layout::Splat => {
                 let element = Tensor::constant(b, dtype, &[], data).at(&[]);
                 Tensor::splat(b, dtype, &sizes, element)

@@ -83,6 +83,8 @@ pub struct Literal {
 #[derive(Clone)]
 pub enum Layout {
     Dense,
+    /// Elements of fewer than eight bits, one after the other from the lowest bit up.
+    Packed,
     /// One element, which stands for all.
     Splat,
     /// The elements at these row-major positions. The others are zero.

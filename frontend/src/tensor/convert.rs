@@ -2,11 +2,17 @@
 
 use isobit_ir::{Builder, Cast, DType, Scalar};
 
-use super::{Arith, Num, select};
+use super::minifloat::{narrow_float, widen_float, wrap_integer};
+use super::{Arith, Num, PowerRounding, power_of_two, select};
 
 /// The type that arithmetic on `dtype` is done in.
 pub fn computed_as(dtype: DType) -> DType {
-    if dtype.is_float() && !dtype.storage().is_float() { DType::F32 } else { dtype }
+    match dtype {
+        DType::I4 | DType::I2 => DType::I8,
+        DType::U4 | DType::U2 => DType::U8,
+        _ if dtype.is_float() && !dtype.storage().is_float() => DType::F32,
+        _ => dtype,
+    }
 }
 
 /// The element type that an IR scalar has by itself. Integers count as signed.
@@ -43,11 +49,19 @@ fn widen(b: &mut Builder, x: Num) -> Num {
     match x.dtype {
         DType::F16 => Num { value: b.cast(Cast::FromHalf, x.value, Scalar::F32), dtype: DType::F32 },
         DType::BF16 => (x.reinterpret(DType::U16).cast(DType::U32) << 16).reinterpret(DType::F32).emit(b),
+        dtype if dtype.is_tiny() && dtype.is_float() => widen_float(b, x).emit(b),
+        dtype if dtype.is_tiny() => wrap_integer(x, dtype).emit(b),
         _ => x,
     }
 }
 
 fn narrow(b: &mut Builder, x: Num, to: DType) -> Num {
+    match to.minifloat() {
+        Some(format) => return narrow_float(b, x, format).cast(DType::U8).reinterpret(to).emit(b),
+        None if to == DType::F8E8M0 => return power_of_two(b, x, PowerRounding::Nearest, false),
+        None if to.is_tiny() => return wrap_integer(x, to).reinterpret(to).emit(b),
+        None => {}
+    }
     let single = to_odd_f32(b, x);
     if to == DType::F16 {
         let single = b.canonical_nan(single.value);
@@ -58,7 +72,7 @@ fn narrow(b: &mut Builder, x: Num, to: DType) -> Num {
 }
 
 /// `x` as an f32 whose last bit is set if it is inexact. Rounding that to fewer bits is the same as rounding `x`.
-fn to_odd_f32(b: &mut Builder, x: Num) -> Num {
+pub(super) fn to_odd_f32(b: &mut Builder, x: Num) -> Num {
     let double = match x.dtype.storage() {
         Scalar::F64 => x,
         Scalar::I32 => convert(b, x, DType::F64),

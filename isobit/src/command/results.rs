@@ -121,8 +121,7 @@ fn parse_destination(text: &str) -> Result<Destination, &'static str> {
 fn write_tensor(path: &Path, tensor: &Tensor) -> Result<(), Report> {
     replace_file(path, |file| {
         if has_extension(path, "pb") {
-            let shape = tensor.shape().iter().map(|&size| size as i64).collect();
-            file.write_all(&encode_tensor(tensor.dtype(), shape, tensor.bytes().to_vec().into()))
+ file.write_all(&encode_tensor(tensor.dtype(), tensor.shape(), tensor.bytes()))
         } else if has_extension(path, "bin") {
             file.write_all(tensor.bytes())
         } else {

@@ -230,6 +230,7 @@ fn element_value(dtype: DType, bits: u64) -> f64 {
         DType::BF16 => half::bf16::from_bits(bits as u16).to_f64(),
         DType::F32 => f32::from_bits(bits as u32).into(),
         DType::F64 => f64::from_bits(bits),
+        _ if dtype.is_tiny() => dtype.byte_value(bits as u8),
         _ if dtype.is_unsigned() => bits as f64,
         _ => dtype.storage().signed(bits) as f64,
     }

@@ -16,7 +16,7 @@ impl Tensor {
         let header = npyz::NpyHeader::from_reader(&mut reader).map_err(unreadable)?;
         let descr = header.dtype().descr();
         let (byte_order, code) = descr.trim_matches('\'').split_at_checked(1).unwrap_or_default();
-        let dtype = DType::ALL.iter().copied().find(|&dtype| type_code(dtype) == code);
+        let dtype = DType::ALL.iter().copied().find(|&dtype| !dtype.is_tiny() && type_code(dtype) == code);
         let dtype = dtype.ok_or_else(|| Report::new(format!("NumPy's element type {descr} is not supported")))?;
         let shape: Vec<usize> = header.shape().iter().map(|&size| size as usize).collect();
 
@@ -51,6 +51,7 @@ fn type_code(dtype: DType) -> String {
         DType::Bool => 'b',
         // NumPy has no bf16, and saves that of `ml_dtypes` as two raw bytes.
         DType::BF16 => 'V',
+        _ if dtype.is_float() && dtype.is_tiny() => 'V',
         _ if dtype.is_float() => 'f',
         _ if dtype.is_unsigned() => 'u',
         _ => 'i',
@@ -70,7 +71,7 @@ mod tests {
 
     #[test]
     fn every_type_and_rank_reads_back() {
-        for &dtype in DType::ALL {
+        for &dtype in DType::ALL.iter().filter(|dtype| !dtype.is_tiny()) {
             for shape in [&[][..], &[0], &[5], &[2, 0, 3], &[2, 3]] {
                 let tensor = Tensor::from_fn(dtype, shape, |position| position as u64 + 1).unwrap();
                 let mut file = Vec::new();

@@ -88,7 +88,7 @@ impl Tensor {
 pub fn format_element(dtype: DType, bits: u64) -> String {
     let float = match dtype {
         DType::F64 => format!("{:?}", f64::from_bits(bits)),
-        _ if dtype.is_float() => format!("{:?}", element_value(dtype, bits) as f32),
+        _ if dtype.is_float() || dtype.is_tiny() => format!("{:?}", element_value(dtype, bits) as f32),
         _ if dtype.is_unsigned() => return bits.to_string(),
         _ => return dtype.storage().signed(bits).to_string(),
     };
@@ -127,6 +127,7 @@ fn parse_element(dtype: DType, word: &str) -> Option<u64> {
         DType::BF16 => half::bf16::from_f32(round_to_odd(word.parse().ok()?)).to_bits().into(),
         DType::F32 => word.parse::<f32>().ok()?.to_bits().into(),
         DType::F64 => word.parse::<f64>().ok()?.to_bits(),
+        _ if dtype.is_tiny() => nearest_byte(dtype, word.parse().ok()?)?.into(),
         _ => {
             // MLIR's integers are signless, so an `i8` may also be written as 255.
             let lowest = if dtype.is_unsigned() { 0 } else { storage.signed_min().into() };
@@ -134,6 +135,19 @@ fn parse_element(dtype: DType, word: &str) -> Option<u64> {
             (lowest..=storage.wrap(u64::MAX).into()).contains(&value).then_some(storage.wrap(value as u64))?
         }
     })
+}
+
+/// The code of the nearest number, an even one among equals, if `value` is within the type's range.
+fn nearest_byte(dtype: DType, value: f64) -> Option<u8> {
+    let codes = (0..=u8::MAX >> (8 - dtype.bits())).map(|code| (code, dtype.byte_value(code)));
+    let exact = codes.clone().find(|&(_, own)| own.to_bits() == value.to_bits() || own.is_nan() && value.is_nan());
+    if !dtype.is_float() {
+        return exact.map(|_| value as i8 as u8);
+    }
+    let finite = codes.filter(|(_, own)| own.is_finite());
+    let is_within = finite.clone().any(|(_, own)| own <= value) && finite.clone().any(|(_, own)| own >= value);
+    let nearest = finite.min_by_key(|&(code, own)| ((own - value).abs().to_bits(), code & 1)).filter(|_| is_within);
+    exact.or(nearest).map(|(code, _)| code)
 }
 
 /// Keeps a trace of the dropped bits, so that rounding the result to a narrower type rounds only once.
@@ -186,7 +200,10 @@ mod tests {
     fn every_type_reads_back() {
         for &dtype in DType::ALL {
             let bits = |position| (position as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(17);
-            let tensor = Tensor::from_fn(dtype, &[10, 3, 20], bits).unwrap();
+            let tensor = Tensor::from_fn(dtype, &[10, 3, 20], |at| bits(at) >> (64 - dtype.bits())).unwrap();
+            // A narrow integer is read with its sign extended.
+            let tensor =
+                if dtype.is_tiny() && !dtype.is_float() { tensor.to_string().parse().unwrap() } else { tensor };
             assert_eq!(tensor.to_string().parse(), Ok(tensor));
         }
     }

@@ -8,7 +8,6 @@ use isobit_ir::{Builder, DType, Diagnostic, Values};
 
 use super::Import::{Binary, Comparison, One, Tuned, Unary};
 use super::{Node, Result, Table, binary, same_type, unary};
-use crate::onnx::literal::data_type;
 use crate::tensor::{Arith, Expr, Num, Tensor, ix, map, map_all, map_onto, select};
 
 pub const OPS: Table = &[
@@ -21,14 +20,11 @@ pub const OPS: Table = &[
     ("Asinh", Unary(|x| x.math(Asinh))),
     ("Atan", Unary(|x| x.math(Atan))),
     ("Atanh", Unary(|x| x.math(Atanh))),
-    ("BitCast", One(bit_cast)),
     ("BitShift", One(bit_shift)),
     ("BitwiseAnd", Binary(|x, y| x & y)),
     ("BitwiseNot", Unary(|x| !x)),
     ("BitwiseOr", Binary(|x, y| x | y)),
     ("BitwiseXor", Binary(|x, y| x ^ y)),
-    ("Cast", One(|b, node| cast(b, node, data_type(node.required("to")?)?))),
-    ("CastLike", One(|b, node| cast(b, node, node.input(1)?.dtype))),
     ("Ceil", Unary(|x| x.round_up())),
     ("Celu", Tuned(&[("alpha", 1.0)], |x, p| select(x.greater(0), x, (x / p[0]).math(ExpM1) * p[0]))),
     ("Clip", One(clip)),
@@ -161,22 +157,10 @@ fn fold_inputs(
     }))
 }
 
-fn bit_cast(b: &mut Builder, node: &Node) -> Result<Tensor> {
-    let (x, dtype) = (node.input(0)?, data_type(node.required("to")?)?);
-    ensure!(x.dtype.bytes() == dtype.bytes(), "{} and {} differ in width", x.dtype.name(), dtype.name());
-    let has_bool = x.dtype == DType::Bool || dtype == DType::Bool;
-    Ok(map(b, dtype, [x], |_, [x]| if has_bool { x.expr() } else { x.reinterpret(dtype) }))
-}
-
 fn bit_shift(b: &mut Builder, node: &Node) -> Result<Tensor> {
     node.required::<&str>("direction")?;
     let is_left = node.choice("direction", &[("LEFT", true), ("RIGHT", false)])?;
     binary(b, node, None, |x, y| if is_left { x << y } else { x >> y })
-}
-
-fn cast(b: &mut Builder, node: &Node, dtype: DType) -> Result<Tensor> {
-    node.ignore(&["saturate", "round_mode"]);
-    Ok(node.input(0)?.cast(b, dtype))
 }
 
 fn clip(b: &mut Builder, node: &Node) -> Result<Tensor> {

@@ -2,23 +2,32 @@
 
 mod attention;
 mod axes;
+mod cast;
 mod control;
 mod einsum;
 mod elementwise;
+mod features;
 mod gather;
 mod generators;
 mod iterate;
 mod linear;
 mod loss;
 mod normalization;
+mod packing;
+mod quantized;
 mod random;
+mod ranking;
 mod recurrent;
 mod reduction;
+mod resize;
+mod sampling;
 mod scatter;
 mod selection;
 mod sequence;
 mod shape;
+mod signal;
 mod slicing;
+mod window;
 
 use std::sync::LazyLock;
 
@@ -32,22 +41,31 @@ use crate::tensor::{Expr, Num, Tensor, map};
 
 const FAMILIES: &[Table] = &[
     attention::OPS,
+    cast::OPS,
     control::OPS,
     einsum::OPS,
     elementwise::OPS,
+    features::OPS,
     gather::OPS,
     generators::OPS,
     linear::OPS,
     loss::OPS,
     normalization::OPS,
+    packing::OPS,
+    quantized::OPS,
     random::OPS,
+    ranking::OPS,
     recurrent::OPS,
     reduction::OPS,
+    resize::OPS,
+    sampling::OPS,
     scatter::OPS,
     selection::OPS,
     sequence::OPS,
     shape::OPS,
+    signal::OPS,
     slicing::OPS,
+    window::OPS,
 ];
 
 type Table = &'static [(&'static str, Import)];
