@@ -22,6 +22,18 @@ _TYPES: dict[str, Any] = {
     "BF16": ml_dtypes.bfloat16,
     "F32": np.float32,
     "F64": np.float64,
+    "F8E4M3FN": ml_dtypes.float8_e4m3fn,
+    "F8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
+    "F8E5M2": ml_dtypes.float8_e5m2,
+    "F8E5M2FNUZ": ml_dtypes.float8_e5m2fnuz,
+    "F8E8M0": ml_dtypes.float8_e8m0fnu,
+    "F6E2M3": ml_dtypes.float6_e2m3fn,
+    "F6E3M2": ml_dtypes.float6_e3m2fn,
+    "F4E2M1": ml_dtypes.float4_e2m1fn,
+    "I4": ml_dtypes.int4,
+    "U4": ml_dtypes.uint4,
+    "I2": ml_dtypes.int2,
+    "U2": ml_dtypes.uint2,
 }
 
 

@@ -97,8 +97,8 @@ fn read_value(text: &str, port: Option<&Port>) -> Result<Tensor, Report> {
             <[Tensor; 1]>::try_from(arrays).map(|[only]| only).map_err(|_| Report::new("it has to hold one array"))
         }),
         None if has_extension(path, "pb") => {
- read_tensor_file(path).and_then(|(dtype, shape, elements)| Tensor::from_bytes(dtype, &shape, &elements))
-}
+            read_tensor_file(path).and_then(|(dtype, shape, elements)| Tensor::from_bytes(dtype, &shape, &elements))
+        }
         None => File::open(path).map_err(plain).and_then(Tensor::read_npy),
     };
     tensor.map_err(context(format!("`{}`", path.display())))

@@ -121,7 +121,7 @@ fn parse_destination(text: &str) -> Result<Destination, &'static str> {
 fn write_tensor(path: &Path, tensor: &Tensor) -> Result<(), Report> {
     replace_file(path, |file| {
         if has_extension(path, "pb") {
- file.write_all(&encode_tensor(tensor.dtype(), tensor.shape(), tensor.bytes()))
+            file.write_all(&encode_tensor(tensor.dtype(), tensor.shape(), tensor.bytes()))
         } else if has_extension(path, "bin") {
             file.write_all(tensor.bytes())
         } else {
