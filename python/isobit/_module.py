@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from . import _native
 from ._errors import CompileError
@@ -44,9 +44,7 @@ class Module(_native.Function):
     # A module that came from a pickle imports its program from the text only if it needs it.
     _source: _native.Program | str | None
 
-    def __new__(
-        cls, executable: _native.Executable, source: _native.Program | str | None, settings: _Settings
-    ) -> Module:
+    def __new__(cls, executable: _native.Executable, source: _native.Program | str | None, settings: _Settings) -> Self:
         if settings.threads is not None and settings.threads < 1:
             raise ValueError(f"threads has to be at least 1, not {settings.threads}")
         if settings.function is not None:

@@ -1,8 +1,7 @@
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from typing_extensions import Self
 
 VERSION: str
 

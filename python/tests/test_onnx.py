@@ -1,5 +1,6 @@
 import pickle
 
+import isobit.backend
 import numpy as np
 import onnx
 import onnx.parser
@@ -7,7 +8,6 @@ import pytest
 from onnx import helper, numpy_helper
 
 import isobit
-import isobit.backend
 
 MODEL = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 20]>
     g (float[n,2] x, float[n,2] y) => (float[n,2] total, float[n,2] gap) { total = Add(x, y) gap = Sub(x, y) }""")
