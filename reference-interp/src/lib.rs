@@ -28,7 +28,7 @@ pub struct Options {
     pub threads: usize,
     /// The most instructions to run.
     pub step_limit: u64,
-    /// A tensor or buffer with more elements counts as exhausted memory.
+    /// The most elements in one tensor or buffer.
     pub element_limit: u64,
     /// Whether reference counts are explicit, so that a buffer that outlives the call's results is a fault.
     pub forbids_leaks: bool,
@@ -51,7 +51,7 @@ pub enum Error {
     },
     /// An op's precondition does not hold, so whatever made the module is wrong.
     Fault(Report),
-    /// [`Options::step_limit`] was reached.
+    /// [`Options::step_limit`] or [`Options::element_limit`] was reached.
     StepLimit,
 }
 

@@ -89,7 +89,7 @@ impl Call<'_> {
     /// The number of elements in a new tensor or buffer.
     pub fn allocation(&self, sizes: &[u64]) -> Outcome<usize> {
         let count = element_count(sizes)?;
-        if count as u64 > self.options.element_limit { Err(Stop::out_of_memory()) } else { Ok(count) }
+        if count as u64 > self.options.element_limit { Err(Stop::step_limit()) } else { Ok(count) }
     }
 }
 

@@ -1,7 +1,9 @@
 //! The `isobit` command. It is part of the library so that the Python package can offer it too.
 
 mod bench;
+mod check;
 mod compile;
+mod fuzz;
 mod info;
 mod inputs;
 mod opt;
@@ -17,6 +19,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use isobit_difftest::WorkerCommand;
 
 use crate::{Report, on_large_stack, replace_file};
 
@@ -40,7 +43,12 @@ enum Command {
     Run(run::Run),
     Compile(compile::Compile),
     Bench(bench::Bench),
+    Check(check::Check),
     Opt(opt::Opt),
+    Fuzz(fuzz::Fuzz),
+    /// What `check` and `fuzz` run their programs in
+    #[command(hide = true)]
+    Worker,
     Info(info::Info),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(isobit completions bash)")]
@@ -53,6 +61,8 @@ enum Command {
 /// mismatch, and 2 for wrong usage.
 pub fn main(words: Vec<OsString>) -> u8 {
     on_large_stack(|| {
+        let program = words.first().cloned().unwrap_or_default().into();
+        let worker = WorkerCommand { program, arguments: vec!["worker".into()] };
         let command = match Arguments::try_parse_from(opt::respell(words)) {
             Ok(arguments) => arguments.command,
             Err(usage) => {
@@ -60,17 +70,23 @@ pub fn main(words: Vec<OsString>) -> u8 {
                 return usage.exit_code() as u8;
             }
         };
-        command.execute().map_err(note).map_or(1, |()| 0)
+        command.execute(worker).map_err(note).map_or(1, |()| 0)
     })
 }
 
 impl Command {
-    fn execute(self) -> Result<(), Report> {
+    fn execute(self, worker: WorkerCommand) -> Result<(), Report> {
         match self {
             Self::Run(run) => run.execute(),
             Self::Compile(compile) => compile.execute(),
             Self::Bench(bench) => bench.execute(),
             Self::Opt(opt) => opt.execute(),
+            Self::Check(check) => check.execute(worker),
+            Self::Fuzz(fuzz) => fuzz.execute(worker),
+            Self::Worker => {
+                isobit_difftest::serve();
+                Ok(())
+            }
             Self::Info(info) => info.execute(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,0 +1,105 @@
+//! A recipe that mutates memory through views which alias.
+
+use super::Generator;
+use super::layout::Windows;
+use super::types::{Kind, Ty, Val, select, upto};
+use crate::program::join;
+
+impl Generator {
+    pub fn memref_updates(&mut self) {
+        let tensor = self.tensor(0, 3);
+        let ty = Ty { kind: Kind::MemRef, ..tensor.ty };
+        let can_be_input = self.scopes.len() == 1 && ty.shape.iter().all(|&dim| self.sizes.is_known(dim));
+        let is_input = can_be_input && !self.language.is_portable() && self.dice.percent(30);
+        let memory = if is_input { self.input(ty, None) } else { self.stored(tensor) };
+        for _ in 0..self.dice.between(1, 2) {
+            let view = self.view(memory);
+            self.mutate(view);
+        }
+        let result = self.loaded(memory);
+        self.offer(result);
+    }
+
+    fn allocated(&mut self, like: Ty) -> Val {
+        let (ty, sizes) = (Ty { kind: Kind::MemRef, ..like }, self.dynamic_sizes(like));
+        self.op(ty, format!("memref.alloc({sizes}) : {ty}"))
+    }
+
+    fn stored(&mut self, tensor: Val) -> Val {
+        let memory = self.allocated(tensor.ty);
+        if self.dice.percent(50) {
+            let types = format!("({}, {}) -> ()", tensor.ty, memory.ty);
+            self.effect(format!("bufferization.materialize_in_destination {tensor} in writable {memory} : {types}"));
+        } else {
+            self.nest(&tensor.ty.shape, &[], &mut |g, at, _| {
+                let element = g.extract(tensor, at);
+                g.store(element, memory, at)
+            });
+        }
+        self.guard(memory)
+    }
+
+    fn loaded(&mut self, memory: Val) -> Val {
+        let ty = Ty { kind: Kind::Tensor, ..memory.ty };
+        if self.dice.percent(50) {
+            return self.op(ty, format!("bufferization.to_tensor {memory} restrict : {} to {ty}", memory.ty));
+        }
+        let empty = self.empty(ty);
+        self.nest(&ty.shape, &[empty], &mut |g, at, carried| {
+            let element = g.extract(memory, at);
+            vec![g.insert(carried[0], element, at)]
+        })[0]
+    }
+
+    /// Gives what a loop without carried values yields.
+    fn store(&mut self, element: Val, memory: Val, at: &[Val]) -> Vec<Val> {
+        self.effect(format!("memref.store {element}, {memory}[{}] : {}", join(at), memory.ty));
+        Vec::new()
+    }
+
+    /// All of `memory`, perhaps with its axes merged or permuted.
+    fn view(&mut self, mut memory: Val) -> Val {
+        if memory.ty.rank() > 1 && self.dice.percent(25) {
+            let axis = self.dice.below(memory.ty.rank() - 1);
+            memory = self.collapse(memory, axis);
+            self.name_sizes(memory);
+        }
+        let (ty, rank) = (Ty { kind: Kind::View, ..memory.ty }, memory.ty.rank());
+        let view = self.op(ty, format!("memref.cast {memory:#} to {ty}"));
+        if rank < 2 || self.dice.percent(70) {
+            return view;
+        }
+        let order = self.dice.permutation(rank);
+        let [from, to] = [&upto(rank), &order].map(|axes| join(axes.iter().map(|axis| format!("d{axis}"))));
+        let permuted = ty.with_shape(&select(&ty.shape, &order));
+        self.op(permuted, format!("memref.transpose {view} ({from}) -> ({to}) : {ty} to {permuted}"))
+    }
+
+    /// Updates one window of `view` from another.
+    fn mutate(&mut self, view: Val) {
+        let Windows { shape, places } = self.windows(&view.ty.shape, true);
+        let (ty, axes) = (view.ty.with_shape(&shape), upto(shape.len()));
+        let [mut source, target] =
+            places.map(|place| self.op(ty, format!("memref.subview {view}{place} : {} to {ty}", view.ty)));
+        if self.dice.percent(55) {
+            self.nest(&shape, &[], &mut |g, at, _| {
+                let elements = [g.extract(source, at), g.extract(target, at)];
+                let element = g.expression(ty.element, &elements);
+                g.store(element, target, at)
+            });
+            return;
+        }
+        // Only explicit loops have an order in MLIR.
+        if self.language.is_portable() || self.dice.percent(50) {
+            let copy = self.allocated(ty);
+            self.effect(format!("memref.copy {source}, {copy} : {ty} to {}", copy.ty));
+            source = self.guard(copy);
+        }
+        if self.dice.percent(30) {
+            return self.effect(format!("memref.copy {source}, {target} : {} to {ty}", source.ty));
+        }
+        self.generic(&shape, &[(source, axes.clone())], &[(target, axes)], |g, elements| {
+            vec![g.expression(ty.element, elements)]
+        });
+    }
+}

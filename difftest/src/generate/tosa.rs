@@ -1,0 +1,100 @@
+//! Recipes for TOSA ops.
+
+use isobit_ir::DType;
+
+use super::Generator;
+use super::sizes::Dim;
+use super::types::{Kind, Ty, Val, select};
+use crate::program::join;
+
+impl Generator {
+    /// TOSA has no empty tensors, so sizes that the program computes will not do.
+    fn tosa_operand(&mut self, least_rank: usize, most_rank: usize, elements: &[DType]) -> Val {
+        self.sizes.forbids_zero |= self.language.is_portable();
+        let is_fitting = |ty: &Ty| ty.kind == Kind::Tensor && (least_rank..=most_rank).contains(&ty.rank());
+        let fitting = self.visible(|ty| is_fitting(ty) && ty.shape.iter().all(|&dim| self.sizes.is_positive(dim)));
+        let tensor = self.dice.recent(&fitting).unwrap_or_else(|| {
+            let shape: Vec<Dim> = (0..self.dice.between(least_rank, most_rank)).map(|_| self.positive_dim()).collect();
+            self.input(Ty::tensor(elements[0], &shape), None)
+        });
+        self.restricted(tensor, elements)
+    }
+
+    fn positive_dim(&mut self) -> Dim {
+        Some(self.dim()).filter(|&dim| self.sizes.is_positive(dim)).unwrap_or(Dim::Fixed(3))
+    }
+
+    pub fn tosa_elementwise(&mut self) {
+        let a = self.tosa_operand(1, 4, &[DType::F32, DType::I32]);
+        let shape: Vec<Dim> =
+            a.ty.shape.iter().map(|&dim| if self.dice.percent(30) { Dim::Fixed(1) } else { dim }).collect();
+        let (b, mask) = (self.like(a.ty.with_shape(&shape)), a.ty.with_element(DType::Bool));
+        let result = match self.dice.below(10) {
+            0..3 => {
+                let name = self.dice.pick(&["tosa.greater", "tosa.greater_equal", "tosa.equal"]);
+                let condition = self.functional(mask, name, &[a, b], "");
+                self.functional(a.ty, "tosa.select", &[condition, b, a], "")
+            }
+            3..5 if a.ty.element.is_float() => {
+                let name =
+                    self.dice.pick(&["tosa.exp", "tosa.sigmoid", "tosa.tanh", "tosa.erf", "tosa.abs", "tosa.floor"]);
+                let result = self.functional(a.ty, name, &[a], "");
+                return self.offer_rounded(result);
+            }
+            3..5 => {
+                let name = self.dice.pick(&["tosa.bitwise_and", "tosa.bitwise_or", "tosa.bitwise_xor"]);
+                self.functional(a.ty, name, &[a, b], "")
+            }
+            _ => {
+                let name = self.dice.pick(&["tosa.add", "tosa.sub", "tosa.maximum", "tosa.minimum"]);
+                self.functional(a.ty, name, &[a, b], "")
+            }
+        };
+        self.offer(result);
+    }
+
+    pub fn tosa_reduction(&mut self) {
+        let a = self.tosa_operand(1, 4, &[DType::F32, DType::I32]);
+        let axis = self.dice.below(a.ty.rank());
+        let name =
+            self.dice.pick(&["tosa.argmax", "tosa.argmax", "tosa.reduce_sum", "tosa.reduce_max", "tosa.reduce_min"]);
+        let ty = if name == "tosa.argmax" {
+            a.ty.without_axis(axis).with_element(DType::I32)
+        } else {
+            a.ty.with_dim(axis, Dim::Fixed(1))
+        };
+        let result = self.functional(ty, name, &[a], &format!(" {{axis = {axis} : i32}}"));
+        self.offer_rounded(result);
+    }
+
+    pub fn tosa_layout(&mut self) {
+        let a = self.tosa_operand(1, 4, &[DType::F32, DType::I32, DType::I8, DType::Bool, DType::F16]);
+        let order = self.dice.permutation(a.ty.rank());
+        let (axis, dim) = (format!(" {{axis = {} : i32}}", order[0]), a.ty.shape[order[0]]);
+        let result = match self.dice.below(3) {
+            0 => self.functional(a.ty, "tosa.reverse", &[a], &axis),
+            1 => {
+                let (b, doubled) = (self.like(a.ty), self.sizes.sum(dim, dim));
+                self.functional(a.ty.with_dim(order[0], doubled), "tosa.concat", &[a, b], &axis)
+            }
+            _ => {
+                let ty = a.ty.with_shape(&select(&a.ty.shape, &order));
+                self.functional(ty, "tosa.transpose", &[a], &format!(" {{perms = array<i32: {}>}}", join(order)))
+            }
+        };
+        self.offer(result);
+    }
+
+    pub fn tosa_matmul(&mut self) {
+        let a = self.tosa_operand(3, 3, &[DType::F32]);
+        let columns = self.positive_dim();
+        self.sizes.charge([&self.repeats[..], &a.ty.shape, &[columns, Dim::Fixed(4)]].concat());
+        let b = self.like(a.ty.with_shape(&[a.ty.shape[0], a.ty.shape[2], columns]));
+        let point = Ty::tensor(DType::F32, &[Dim::Fixed(1)]);
+        let zero =
+            self.reusable(point, format!("\"tosa.const\"() <{{values = dense<0.0> : {point}}}> : () -> {point}"));
+        self.guard(zero);
+        let result = self.functional(a.ty.with_dim(2, columns), "tosa.matmul", &[a, b, zero, zero], "");
+        self.offer_rounded(result);
+    }
+}
