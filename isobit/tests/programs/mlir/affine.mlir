@@ -80,3 +80,29 @@ func.func @dma(%x: memref<4xi32>) -> memref<2xi32, 1> {
   affine.dma_wait %tag[%c0], %c2 : memref<1xi32>
   return %near : memref<2xi32, 1>
 }
+
+// CALL: strided_dma
+// INPUT: 3x3xi32=1 2 3 4 5 6 7 8 9
+// OUTPUT: 2x2xi32=5 6 8 9
+func.func @strided_dma(%x: memref<3x3xi32>) -> memref<2x2xi32, 1> {
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %c4 = arith.constant 4 : index
+  %near = memref.alloc() : memref<2x2xi32, 1>
+  %tag = memref.alloc() : memref<1xi32>
+  affine.dma_start %x[1, 1], %near[0, 0], %tag[0], %c4, %c3, %c2 : memref<3x3xi32>, memref<2x2xi32, 1>, memref<1xi32>
+  return %near : memref<2x2xi32, 1>
+}
+
+// CALL: vectors
+// INPUT: 2x3xf32=1 2 3 4 5 6
+// OUTPUT: 2x3xf32=1 2 3 4 9 6
+// CALL: vectors
+// INPUT: 2x2xf32=1 2 3 4
+// ERROR: leaves a dimension of size 2
+func.func @vectors(%x: memref<2x?xf32>) {
+  %0 = affine.vector_load %x[0, 1] : memref<2x?xf32>, vector<2xf32>
+  %1 = arith.mulf %0, %0 : vector<2xf32>
+  affine.vector_store %1, %x[1, 0] : memref<2x?xf32>, vector<2xf32>
+  return
+}

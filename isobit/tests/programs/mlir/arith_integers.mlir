@@ -88,3 +88,13 @@ func.func @indices(%x: i32) -> (index, index, i1, index) {
   %width = index.sizeof
   return %half, %unsigned, %above, %width : index, index, i1, index
 }
+
+// An argument of an odd width is passed in the next wider type, and only its own bits count.
+// CALL: odd_argument
+// INPUT: i32=16777215
+// OUTPUT: i1=1
+func.func @odd_argument(%x: i24) -> i1 {
+  %minus_one = arith.constant -1 : i24
+  %0 = arith.cmpi eq, %x, %minus_one : i24
+  return %0 : i1
+}
