@@ -43,6 +43,10 @@ fn fields(port: &Port) -> Vec<Field> {
         fields
             .extend([offset_of!(isobit_descriptor, capacity), offset_of!(isobit_descriptor, offset)].map(Field::Index));
     }
+    if port.kind == PortKind::Tensor && port.shape.is_none() {
+        // The size of the flattened tensor.
+        fields.push(Field::Index(offset_of!(isobit_descriptor, capacity)));
+    }
     fields.extend(port.shape.is_none().then_some(Field::Rank));
     fields.extend(per_axis(offset_of!(isobit_descriptor, sizes)));
     if port.kind == PortKind::MemRef {

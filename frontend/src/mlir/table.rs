@@ -13,6 +13,7 @@ const TABLES: &[&[OpDef]] = &[
     dialects::arith::OPS,
     dialects::affine::OPS,
     dialects::cf::OPS,
+    dialects::dma::OPS,
     dialects::func::OPS,
     dialects::globals::OPS,
     dialects::index::OPS,

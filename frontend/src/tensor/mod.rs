@@ -21,6 +21,7 @@ mod expr;
 mod indexing;
 mod layout;
 mod minifloat;
+mod power;
 mod reduce;
 mod resize;
 mod sort;
@@ -36,6 +37,7 @@ pub use indexing::{Update, checked_index, partition_point, scatter, wrapped_inde
 use isobit_ir::{Builder, DType, Data, Diagnostic, MAX_RANK, Op, Type, Value, Values};
 pub use layout::{PadMode, Span, concat};
 pub use minifloat::{PowerRounding, power_of_two};
+pub use power::power;
 pub use reduce::{Combiner, Extreme, arg_extreme, order_key, reduce};
 pub use resize::{Curve, Interpolation};
 pub use sort::{sort_by, sort_by_key};

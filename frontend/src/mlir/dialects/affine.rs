@@ -7,13 +7,13 @@ use isobit_ir::{Binary, Builder, Value, Values};
 use super::arith::{ceil_div, floor_div};
 use super::elementwise::{width, wrapped};
 use super::loops::{Range, branch, loop_nest, parse_body, parse_carried};
-use super::memref::{combine, combiner_of, nothing, transfer};
+use super::memref::{combine, combiner_of, nothing};
 use super::scf::{IF, ranges};
 use super::shapes::check_indices;
 use crate::mlir::import::{Item, MemRef, Node, supported_dtype};
 use crate::mlir::syntax::{AffineExpr, AffineMap, AffineOp, Attr, Draft, Kind, Parser, Result, Ty, Use, Variables};
 use crate::mlir::table::{OpDef, custom, op, yielding};
-use crate::tensor::{Arith, Expr, Num, computed_as, indices, ix};
+use crate::tensor::{Arith, Expr, Num, Span, computed_as, indices, ix};
 
 const APPLY: &str = "$map ( %index* ) ?( [ %index* ] )? => index";
 
@@ -28,8 +28,10 @@ pub const OPS: &[OpDef] = &[
     op("affine.load", "%t %{map} : !t => t.element", load),
     op("affine.store", "%t.element , %t %{map} : !t", store),
     op("affine.prefetch", "%t %{map} , $isWrite , $localityHint , $isDataCache : !t", nothing),
-    op("affine.dma_start", "%s %{src_map} , %t %{dst_map} , %g %{tag_map} , %index* : !s , !t , !g", dma_start),
-    op("affine.dma_wait", "%t %{tag_map} , %index : !t", nothing),
+    op("affine.vector_load", "%t %{map} : !t , !v => v", |b, node| {
+        Ok(vec![vector_place(b, node, 0, node.result_ty(0)?)?.to_tensor(b).into()])
+    }),
+    op("affine.vector_store", "%v , %t %{map} : !t , !v", vector_store),
     op("affine.delinearize_index", "%index into %(static_basis) : !r* => r", delinearize),
     op("affine.linearize_index", "[ %index* ] by %(static_basis) : !r => r", linearize),
 ];
@@ -192,7 +194,7 @@ fn conditional(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
 }
 
 /// The memref at `position`, and the indices that the map `name` makes of the operands after it. Moves past them.
-fn place(b: &mut Builder, node: Node, name: &str, position: &mut usize) -> Result<(MemRef, Values)> {
+pub fn place(b: &mut Builder, node: Node, name: &str, position: &mut usize) -> Result<(MemRef, Values)> {
     let (memref, mut operands) = (node.memref(*position)?, node.operands_from(*position + 1));
     let at = apply_named(b, node, name, &mut operands)?;
     *position = node.op.operands.len() - operands.len();
@@ -211,11 +213,22 @@ fn store(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     memref.store(b, &at, node.element(0, memref.dtype)?).map(|()| Vec::new())
 }
 
-fn dma_start(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
-    let mut next = 0;
-    let places = [place(b, node, "src_map", &mut next)?, place(b, node, "dst_map", &mut next)?];
-    place(b, node, "tag_map", &mut next)?;
-    transfer(b, node, places, node.index(next)?, node.op.operands.len() > next + 1)
+/// The elements that a vector of type `ty` covers, along the last axes of the memref at `position`.
+fn vector_place(b: &mut Builder, node: Node, position: usize, ty: &Ty) -> Result<MemRef> {
+    let (memref, at) = place(b, node, "map", &mut { position })?;
+    let fits = |shape: &Vec<i64>| {
+        shape.len() <= at.len() && at.len() == memref.sizes.len() && ty.dtype() == Some(memref.dtype)
+    };
+    let shape = ty.static_shape().filter(fits).ok_or_else(|| node.error("needs a vector that fits its memref"))?;
+    let (sizes, outer) = (indices(b, &shape), at.len() - shape.len());
+    check_indices(b, node, &at[..outer], &memref.sizes[..outer])?;
+    (outer..at.len()).for_each(|axis| Span::new(b, at[axis], sizes[axis - outer]).check(b, memref.sizes[axis]));
+    Ok(MemRef { offset: memref.position(b, &at), sizes, strides: memref.strides[outer..].into(), ..memref })
+}
+
+fn vector_store(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
+    node.require(matches!(node.operand_ty(0)?, Ty::Vector(_)), "needs a vector")?;
+    vector_place(b, node, 1, node.operand_ty(0)?)?.assign(b, node.tensor(0)?).map(|()| Vec::new())
 }
 
 /// The sizes of all but the first of `rank` axes. The op may list that one too.

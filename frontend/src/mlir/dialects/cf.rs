@@ -14,7 +14,8 @@ pub const OPS: &[OpDef] = &[
 ];
 
 fn assert(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
-    b.assert(node.condition(0)?, node.required("msg", Attr::as_str)?, &[]);
+    // In the IR, `{}` stands for a value.
+    b.assert(node.condition(0)?, node.required("msg", Attr::as_str)?.replace("{}", "{ }"), &[]);
     Ok(Vec::new())
 }
 

@@ -4,9 +4,9 @@
 
 use isobit_ir::{Builder, DType, Value};
 
-use crate::mlir::import::{Item, Node};
+use crate::mlir::import::{Item, Node, extended};
 use crate::mlir::syntax::{Result, Ty};
-use crate::tensor::{Arith, Expr, Num, check_equal, generate};
+use crate::tensor::{Arith, Num, check_equal, generate};
 
 /// How an op reads the bits of an operand.
 #[derive(Clone, Copy, PartialEq)]
@@ -126,10 +126,4 @@ pub fn width(ty: &Ty) -> u32 {
 pub fn with_sign(dtype: DType, is_signed: bool) -> DType {
     use DType::*;
     (if is_signed { [I8, I16, I32, I64] } else { [U8, U16, U32, U64] })[dtype.bytes().ilog2() as usize]
-}
-
-/// The low `bits` of `x`, extended as its type's sign says.
-fn extended(x: Num, bits: u32) -> Expr {
-    let unused = i64::from(x.dtype.storage().bits() - bits);
-    x << unused >> unused
 }

@@ -1,12 +1,10 @@
 //! The globals of `memref`, `ml_program`, `tosa` and IREE's `util`.
 
-use std::rc::Rc;
-
 use isobit_ir::Builder;
 
 use super::func::{function, parse_visibility};
 use crate::mlir::import::{Item, Node};
-use crate::mlir::syntax::{Attr, Draft, Parser, Result, Shaped, Syntax, Ty};
+use crate::mlir::syntax::{Attr, Draft, Parser, Result, Syntax};
 use crate::mlir::table::{OpDef, Role, op, yielding};
 use crate::tensor::{Tensor, check_equal};
 
@@ -46,8 +44,7 @@ fn parse_memref_global(p: &mut Parser, draft: &mut Draft) -> Result<()> {
     p.format(draft, "@sym_name : ..")?;
     let ty = p.ty()?;
     if p.eat("=") {
-        let tensor = ty.shaped().map(|shaped| Ty::Tensor(Rc::new(Shaped { layout: None, ..shaped.clone() })));
-        let value = if p.eat("uninitialized") { Attr::Unit } else { p.dense_of_type(tensor.unwrap_or(Ty::Unknown))? };
+        let value = if p.eat("uninitialized") { Attr::Unit } else { p.dense_of_type(ty.as_tensor())? };
         draft.op.attrs.set("initial_value", value);
     }
     draft.op.attrs.set("type", Attr::Type(ty));

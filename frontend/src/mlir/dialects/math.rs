@@ -1,6 +1,6 @@
 //! `math`.
 
-use isobit_ir::{Builder, DType, MathFn, Unary, Values};
+use isobit_ir::{Builder, DType, MathFn, Unary};
 
 use super::arith::{BINARY, UNARY};
 use super::elementwise::Class::{Float, Signed, Unsigned};
@@ -8,7 +8,7 @@ use super::elementwise::{elementwise, predicate, uniform, width, with_sign};
 use crate::mlir::import::{Item, Node};
 use crate::mlir::syntax::Result;
 use crate::mlir::table::{OpDef, op};
-use crate::tensor::{Arith, Expr, Num, computed_as, ix, known, select};
+use crate::tensor::{Arith, Expr, Num, computed_as, known, power, select};
 
 const CLASSIFY: &str = "%t : !t => t.bool";
 
@@ -73,17 +73,6 @@ fn sine_and_cosine(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     Ok([sine, uniform(b, node, Float, |_, [x]| x.math(MathFn::Cos))?].concat())
 }
 
-pub fn power(b: &mut Builder, x: Num, y: Num) -> Expr {
-    let exponent = y.cast(DType::F64).value(b);
-    match b.const_bits(exponent).map(f64::from_bits) {
-        Some(1.0) => x.expr(),
-        Some(2.0) => x * x,
-        Some(3.0) => x * x * x,
-        Some(-1.0) => 1.0.expr() / x,
-        _ => x.math_with(MathFn::Pow, y),
-    }
-}
-
 fn float_to_integer_power(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let result = elementwise(b, node, [Float, Signed], 0, |b, [x, n]| {
         // A float can't hold every exponent, but one that it rounds matters only for its parity.
@@ -97,16 +86,9 @@ fn float_to_integer_power(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     Ok(vec![result?])
 }
 
-/// Wraps on overflow. A negative exponent divides, so it gives 0 unless the base is 1 or -1.
 fn integer_power(b: &mut Builder, x: Num, n: Num) -> Expr {
     (x.differs(0) | n.at_least(0)).check(b, "integer division by zero", &[]);
-    let (start, end, one) = (b.index(0), b.index(x.dtype.storage().bits().into()), 1.cast(x.dtype).value(b));
-    let state = b.for_loop(start, end, &[one, x.value], |b, bit, state| {
-        let is_set = (n.cast(DType::I64) >> bit & 1).differs(0);
-        let product = select(is_set, ix(state[0]) * state[1], state[0]).value(b);
-        Values::from_slice(&[product, b.mul(state[1], state[1])])
-    });
-    select(n.less(0) & x.differs(1) & x.differs(-1), 0, state[0])
+    power(b, x, n)
 }
 
 /// Halves go away from zero.

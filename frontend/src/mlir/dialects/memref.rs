@@ -2,7 +2,7 @@
 //!
 //! Buffers are freed when nothing refers to them, so the source's own deallocations do nothing.
 
-use isobit_ir::{Binary, Builder, DType, Value, Values};
+use isobit_ir::{Binary, Builder, DType, Value};
 
 use super::arith::{CAST, apply, case_of, integer_class};
 use super::elementwise::{Class, wrapped};
@@ -51,12 +51,6 @@ pub const OPS: &[OpDef] = &[
     op("memref.generic_atomic_rmw", "%t [ %index* ] : !t region => t.element", generic_read_modify_write),
     yielding("memref.atomic_yield"),
     op("memref.prefetch", "%t [ %index* ] , $isWrite , $localityHint , $isDataCache : !t", nothing),
-    op(
-        "memref.dma_start",
-        "%s [ %index* ] , %t [ %index* ] , %index , %g [ %index* ] ?( , %index* )? : !s , !t , !g",
-        dma_start,
-    ),
-    op("memref.dma_wait", "%t [ %index* ] , %index : !t", nothing),
     op("memref.tensor_store", "%_ , %t : !t", materialize),
     op("bufferization.alloc_tensor", "( %index* ) ?( copy ( %r ) )? ?( size_hint = %index )? : !r => r", alloc_tensor),
     op("bufferization.to_tensor", "%t : !t ?( to !r )? => r|t.tensor", |b, node| {
@@ -118,7 +112,7 @@ fn store(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
 }
 
 /// Where the two overlap, the target gets what the source held before.
-fn copy(b: &mut Builder, node: Node, source: &MemRef, target: &MemRef) -> Result<Vec<Item>> {
+pub fn copy(b: &mut Builder, node: Node, source: &MemRef, target: &MemRef) -> Result<Vec<Item>> {
     let (source, target) = match (source.open_rank, target.open_rank) {
         (None, None) => (source.clone(), target.clone()),
         _ => (source.clone().unranked(b), target.clone().unranked(b)),
@@ -172,38 +166,6 @@ fn generic_read_modify_write(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let old = memref.load(b, &at);
     let new = node.run_flat(b, 0, &[old.into()], &[node.operand_ty(0)?.element().clone()])?;
     memref.store(b, &at, new[0]).map(|()| vec![old.into()])
-}
-
-fn dma_start(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
-    let mut next = 0;
-    let mut place = || -> Result<(MemRef, Values)> {
-        let memref = node.memref(next)?;
-        let at = (1..=memref.sizes.len()).map(|axis| node.index(next + axis)).collect::<Result<_>>()?;
-        next += 1 + memref.sizes.len();
-        Ok((memref, at))
-    };
-    let (source, target) = (place()?, place()?);
-    let is_strided = node.op.operands.len() > next + 2 + node.memref(next + 1)?.sizes.len();
-    transfer(b, node, [source, target], node.index(next)?, is_strided)
-}
-
-/// A DMA of `count` consecutive elements from one place to another. It is done at once.
-pub fn transfer(
-    b: &mut Builder,
-    node: Node,
-    places: [(MemRef, Values); 2],
-    count: Value,
-    is_strided: bool,
-) -> Result<Vec<Item>> {
-    node.require(!is_strided, "is supported only without a stride")?;
-    b.check_sizes(&[count]);
-    let [source, target] = places.map(|(memref, at)| {
-        let (offset, one) = (memref.position(b, &at), b.index(1));
-        let run = MemRef { offset, sizes: Values::from_slice(&[count]), strides: Values::from_slice(&[one]), ..memref };
-        run.check_inside_buffer(b);
-        run
-    });
-    copy(b, node, &source, &target)
 }
 
 fn alloc_tensor(b: &mut Builder, node: Node) -> Result<Vec<Item>> {

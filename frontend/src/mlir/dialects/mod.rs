@@ -3,6 +3,7 @@
 pub mod affine;
 pub mod arith;
 pub mod cf;
+pub mod dma;
 pub mod elementwise;
 pub mod func;
 pub mod globals;

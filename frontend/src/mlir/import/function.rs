@@ -7,10 +7,10 @@ use isobit_ir::{Builder, Diagnostic, Extent, FuncId, Function, Module, Op, Port,
 use rustc_hash::FxHashSet;
 
 use super::symbols::{Symbols, check_supported};
-use super::{Context, Item, MemRef, Node, flatten_all, role, supported_dtype, unflatten_all};
+use super::{Context, Item, MemRef, Node, extended, flatten_all, role, supported_dtype, unflatten_all};
 use crate::mlir::syntax::{Attr, Document, FunctionTy, Operation, Result, Ty};
 use crate::mlir::table::Role;
-use crate::tensor::known;
+use crate::tensor::{Arith, known, map};
 
 /// The body of a tensor op can't hold a call, so there a callee is built in place: up to these many regions and calls
 /// deep, and these many ops in all. Other calls are for the midend to inline.
@@ -207,6 +207,14 @@ fn entry_argument(b: &mut Builder, ty: &Ty) -> Result<Item> {
         (0..types.len()).map(|position| if is_size(position) { b.size_param() } else { b.param(types[position]) });
     let params: Values = params.collect();
     match ty {
+        _ if let Some(bits) = ty.odd_width() => match Item::unflatten(b, ty, &params)? {
+            Item::Num(num) => Ok(extended(num, bits).emit(b).into()),
+            Item::Tensor(tensor) => Ok(map(b, tensor.dtype, [tensor], |_, [x]| extended(x, bits)).into()),
+            _ => Err(Diagnostic::error(format!(
+                "an argument of `{}` has to be a scalar or a ranked tensor",
+                ty.element()
+            ))),
+        },
         Ty::MemRef(_) => Ok(MemRef::from_raw_values(supported_dtype(ty)?, ty.shape().is_some(), &params).into()),
         Ty::TorchTensor(shaped) => Item::unflatten(b, &Ty::Tensor(shaped.clone()), &params),
         _ => Item::unflatten(b, ty, &params),

@@ -78,10 +78,7 @@ fn layout<'a>(b: &mut Builder, global: Node<'a>) -> Result<(&'a Ty, Values)> {
 }
 
 fn initial_value(b: &mut Builder, global: Node) -> Result<Item> {
-    let ty = match declared_type(global)? {
-        Ty::MemRef(shaped) => Ty::Tensor(shaped.clone()),
-        other => other.clone(),
-    };
+    let ty = declared_type(global)?.as_tensor();
     let is_defined_here = &*global.op.name != "memref.global";
     match global.op.attrs.get("initial_value") {
         Some(attr) if attr.ty().is_some() => Item::constant(b, attr)?.conform(b, &ty),

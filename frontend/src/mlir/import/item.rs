@@ -4,7 +4,7 @@ use isobit_ir::{Builder, DType, Diagnostic, MAX_RANK, Type, Value, Values};
 
 use super::{MemRef, supported_dtype};
 use crate::mlir::syntax::{Attr, Elements, Result, Ty};
-use crate::tensor::{Arith, Num, Tensor, indices, known};
+use crate::tensor::{Arith, Expr, Num, Tensor, indices, known};
 
 #[derive(Clone, Debug)]
 pub enum Item {
@@ -225,6 +225,12 @@ pub fn unflatten_all(b: &mut Builder, types: &[Ty], mut values: &[Value]) -> Res
         Item::unflatten(b, ty, own)
     };
     types.iter().map(unflatten).collect()
+}
+
+/// The low `bits` of `x`, extended as its type's sign says: how an integer of an odd width is held.
+pub fn extended(x: Num, bits: u32) -> Expr {
+    let unused = i64::from(x.dtype.storage().bits() - bits);
+    x << unused >> unused
 }
 
 pub(super) fn check_rank(b: &mut Builder, rank: Value, declared: usize) {

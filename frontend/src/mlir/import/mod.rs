@@ -16,7 +16,7 @@ use std::cell::{Cell, RefCell};
 
 pub use function::module;
 use isobit_ir::{Builder, Diagnostic, Op, Value, Values};
-pub use item::{Item, Unranked, flatten_all, unflatten_all};
+pub use item::{Item, Unranked, extended, flatten_all, unflatten_all};
 pub use memref::MemRef;
 pub use node::{Node, supported_dtype};
 use symbols::Symbols;

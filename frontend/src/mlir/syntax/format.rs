@@ -32,7 +32,7 @@ use std::rc::Rc;
 use isobit_ir::Diagnostic;
 
 use super::parse_type::scalar_type;
-use super::{Attr, Attrs, DYNAMIC, Kind, Operation, Parser, Result, Shaped, Ty, Use, Variables};
+use super::{Attr, Attrs, DYNAMIC, Kind, Operation, Parser, Result, Ty, Use, Variables};
 
 /// How an op's custom form is read.
 #[derive(Clone, Copy)]
@@ -291,12 +291,11 @@ impl Parser<'_> {
 }
 
 fn derived(ty: &Ty, part: &str) -> Ty {
-    match (part, ty) {
-        ("element", _) => ty.element().clone(),
-        ("bool", _) => ty.with_element(Ty::BOOL),
-        ("flag", _) => Ty::BOOL,
-        (_, Ty::MemRef(shaped)) => Ty::Tensor(Rc::new(Shaped { layout: None, ..(**shaped).clone() })),
-        _ => ty.clone(),
+    match part {
+        "element" => ty.element().clone(),
+        "bool" => ty.with_element(Ty::BOOL),
+        "flag" => Ty::BOOL,
+        _ => ty.as_tensor(),
     }
 }
 

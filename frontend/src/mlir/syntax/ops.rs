@@ -46,7 +46,7 @@ impl<'t> Parser<'t> {
 
     /// The current name of the op that the next word names.
     pub fn op_name(&mut self) -> Result<String> {
-        Ok(current_name(self.word()?, self.syntax_of))
+        Ok(current_name(self.word()?, self.kind(), self.syntax_of))
     }
 
     /// A value for a body that a custom form implies.
@@ -96,7 +96,7 @@ impl<'t> Parser<'t> {
         let is_generic = self.kind() == Kind::String;
         let written = if is_generic { self.string()? } else { self.take(Kind::Word, "an op")?.text.to_owned() };
         let mut draft = Draft::default();
-        draft.op.name = current_name(&written, self.syntax_of).into();
+        draft.op.name = current_name(&written, self.kind(), self.syntax_of).into();
         match (self.syntax_of)(&draft.op.name) {
             _ if is_generic => self.generic_form(&mut draft)?,
             Some(Syntax::Format(format)) => self.format(&mut draft, format)?,

@@ -62,18 +62,19 @@ impl Parser<'_> {
         self.expect("<")?;
         let shape = self.dimensions()?;
         let element = self.ty()?;
-        let mut layout = None;
+        let (mut layout, mut space) = (None, 0);
         while self.eat(",") {
             let attr = if self.is_at("offset") { self.old_strides()? } else { self.attr()? };
-            // What else a memref has is its memory space, and we have only one.
             let is_layout =
                 matches!(&attr, Attr::Strided { .. }) || attr.as_map().is_some_and(|map| !map.is_identity());
             if is_layout || name.text == "tensor" {
                 layout = Some(attr);
+            } else {
+                space = attr.as_int().unwrap_or(space);
             }
         }
         self.expect(">")?;
-        within_limits(Shaped { shape, element, layout }, self.since(name.location))
+        within_limits(Shaped { shape, element, layout, space }, self.since(name.location))
     }
 
     /// The `4x?x` of a shaped type.
@@ -105,7 +106,7 @@ impl Parser<'_> {
     /// `!torch.vtensor<[?,6],f32>`, where the shape may be `*` and the element `unk`.
     fn torch_tensor(&mut self) -> Result<Rc<Shaped>> {
         let name = self.advance();
-        let mut shaped = Shaped { shape: None, element: Ty::Unknown, layout: None };
+        let mut shaped = Shaped { shape: None, element: Ty::Unknown, layout: None, space: 0 };
         if self.eat("<") {
             if !self.eat("*") {
                 let sizes = self.list("[]", Self::maybe_dynamic)?;

@@ -2,7 +2,7 @@
 
 use isobit_ir::MAX_SIZE;
 
-use super::{Attr, Operation, Shaped, Syntax, Ty};
+use super::{Attr, Kind, Operation, Shaped, Syntax, Ty};
 
 /// An old name, and the current one.
 const OPS: &[(&str, &str)] = &[
@@ -58,7 +58,11 @@ const ATTRIBUTES: &[(&str, &str, &str)] = &[
 /// Where an op without a dialect is looked for. The standard dialect was split into these.
 const IMPLIED_DIALECTS: &[&str] = &["builtin", "arith", "func", "cf", "math", "memref", "tensor"];
 
-pub(super) fn current_name(written: &str, syntax_of: fn(&str) -> Option<Syntax>) -> String {
+/// `next` is the token after the name.
+pub(super) fn current_name(written: &str, next: Kind, syntax_of: fn(&str) -> Option<Syntax>) -> String {
+    if written == "constant" && next == Kind::Symbol {
+        return "func.constant".to_owned();
+    }
     let name = written.strip_prefix("std.").unwrap_or(written);
     if let Some((_, current)) = OPS.iter().find(|(old, _)| *old == name) {
         return (*current).to_owned();

@@ -39,6 +39,8 @@ pub struct Shaped {
     pub element: Ty,
     /// A tensor's encoding, or a memref's layout unless that is the identity.
     pub layout: Option<Attr>,
+    /// A memref's memory space, if it is a number. All are the same memory to us.
+    pub space: i64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -71,6 +73,12 @@ impl Ty {
     /// A type that is not shaped is its own element.
     pub fn element(&self) -> &Ty {
         self.shaped().map_or(self, |shaped| &shaped.element)
+    }
+
+    /// A memref's type as that of a tensor. Any other type stays as it is.
+    pub fn as_tensor(&self) -> Ty {
+        let Ty::MemRef(shaped) = self else { return self.clone() };
+        Ty::Tensor(Rc::new(Shaped { layout: None, space: 0, ..(**shaped).clone() }))
     }
 
     pub fn with_element(&self, element: Ty) -> Ty {
@@ -147,6 +155,7 @@ impl fmt::Display for Shaped {
             }
             Some(_) => write!(f, ", .."),
             None => Ok(()),
-        }
+        }?;
+        if self.space == 0 { Ok(()) } else { write!(f, ", {}", self.space) }
     }
 }

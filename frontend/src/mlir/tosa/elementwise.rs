@@ -6,11 +6,11 @@ use super::operands::{extreme, zero_point};
 use super::quantized::saturated;
 use super::tensor_ops;
 use crate::mlir::dialects::elementwise::with_sign;
-use crate::mlir::dialects::math::power;
+
 use crate::mlir::import::Node;
 use crate::mlir::syntax::{Attr, Result};
 use crate::mlir::table::OpDef;
-use crate::tensor::{Arith, Expr, Num, Tensor, map, select};
+use crate::tensor::{Arith, Expr, Num, Tensor, map, power, select};
 
 pub const OPS: &[OpDef] = tensor_ops! {
     "abs" => |b, node| each(b, node, |[x]| x.magnitude()),

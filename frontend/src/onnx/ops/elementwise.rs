@@ -3,12 +3,12 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use isobit_ir::MathFn::*;
-use isobit_ir::scalar::float_value;
-use isobit_ir::{Builder, DType, Diagnostic, Values};
+
+use isobit_ir::{Builder, DType, Diagnostic};
 
 use super::Import::{Binary, Comparison, One, Tuned, Unary};
 use super::{Node, Result, Table, binary, same_type, unary};
-use crate::tensor::{Arith, Expr, Num, Tensor, ix, map, map_all, map_onto, select};
+use crate::tensor::{Arith, Expr, Num, Tensor, map, map_all, map_onto, power, select};
 
 pub const OPS: Table = &[
     ("Abs", Unary(|x| x.magnitude())),
@@ -83,9 +83,6 @@ pub const OPS: Table = &[
     ("Where", One(choose)),
     ("Xor", Binary(|x, y| x ^ y)),
 ];
-
-/// The largest constant power of a float that is done by multiplying.
-const MAX_MULTIPLIED_POWER: f64 = 4.0;
 
 pub fn relu(x: Num) -> Expr {
     select(x.less(0), 0, x)
@@ -211,29 +208,4 @@ fn choose(b: &mut Builder, node: &Node) -> Result<Tensor> {
 fn pow(b: &mut Builder, node: &Node) -> Result<Tensor> {
     let inputs = node.inputs()?;
     Ok(map(b, inputs[0].dtype, inputs, |b, [base, exponent]| power(b, base, exponent)))
-}
-
-pub fn power(b: &mut Builder, base: Num, exponent: Num) -> Expr {
-    let wide = exponent.cast(DType::F64).emit(b);
-    match b.const_bits(wide.value).map(|bits| float_value(DType::F64.storage(), bits)) {
-        Some(0.5) => base.square_root(),
-        Some(-1.0) if base.dtype.is_float() => 1.expr() / base,
-        Some(count) if count.fract() == 0.0 && (1.0..=MAX_MULTIPLIED_POWER).contains(&count) => {
-            (1..count as usize).fold(base.expr(), |product, _| product * base)
-        }
-        _ if base.dtype.is_float() && exponent.dtype.is_float() => base.math_with(Pow, exponent),
-        _ if base.dtype.is_float() || exponent.dtype.is_float() => base.math_with(Pow, wide),
-        _ => integer_power(b, base, exponent),
-    }
-}
-
-/// Wraps like multiplication. A negative power rounds toward zero.
-fn integer_power(b: &mut Builder, base: Num, exponent: Num) -> Expr {
-    let (zero, bits, one) = (b.index(0), b.index(exponent.dtype.storage().bits().into()), 1.cast(base.dtype).value(b));
-    let results = b.for_loop(zero, bits, &[one, base.value], |b, bit, carried| {
-        let (product, square) = (ix(carried[0]), ix(carried[1]));
-        let product = select((exponent.cast(DType::I64) >> bit) & 1, &product * &square, &product);
-        Values::from_slice(&[product.value(b), (&square * &square).value(b)])
-    });
-    select(exponent.less(0) & base.magnitude().differs(1), 0, Num { value: results[0], dtype: base.dtype })
 }

@@ -4,10 +4,10 @@ use isobit_ir::{Builder, DType, Order, Value, Values};
 
 use super::Import::{Many, One};
 use super::axes::Axes;
-use super::elementwise::power;
+
 use super::{Node, Result, Table};
 use crate::tensor::{
-    Arith, Combiner, Tensor, computed_as, exact_quotient, generate, generate_rolled, indices, ix, map, map_onto,
+    Arith, Combiner, Tensor, computed_as, exact_quotient, generate, generate_rolled, indices, ix, map, map_onto, power,
     reduce, replaced, select,
 };
 

@@ -4,12 +4,12 @@ use isobit_ir::MathFn::Pow;
 use isobit_ir::{Builder, DType, Value, Values};
 
 use super::Import::{Many, One};
-use super::elementwise::power;
+
 use super::{Node, Result, Table, same_type};
 use crate::tensor::Layout::ChannelsFirst;
 use crate::tensor::{
     Arith, Combiner, Convolution, Sliding, Tensor, Update, Window, checked_index, computed_as, exact_quotient, indices,
-    ix, map, scatter,
+    ix, map, power, scatter,
 };
 
 pub const OPS: Table = &[

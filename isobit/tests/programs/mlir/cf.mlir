@@ -75,7 +75,7 @@ func.func @switch(%key: i8, %x: tensor<?xf32>) -> tensor<?xf32> {
 // OUTPUT: i32=4
 // CALL: checked_abs
 // INPUT: i32=0
-// ERROR: "x" is zero {}
+// ERROR: "x" is zero { }
 func.func @checked_abs(%x: i32) -> i32 {
   %zero = arith.constant 0 : i32
   %is_nonzero = arith.cmpi ne, %x, %zero : i32

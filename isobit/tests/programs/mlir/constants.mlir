@@ -15,7 +15,7 @@ module @model attributes {torch.debug_module_name = "größe", producer.options 
   func.func @literals() -> (!weights {some.name = "hex"}, !weights, tensor<3xf32>, tensor<2x2xi8>, tensor<9xi1>,
                             tensor<2xi16>, tensor<2x2xi32>, tensor<0x2xf16>, i64) {
     %0 = arith.constant dense<"0x0000803F000000C0"> : !weights loc(#site)
-    %1 = arith.constant dense_resource<blob_1.weight> : !weights loc(fused[#site, #later])
+    %1 = arith.constant dense_resource<blob_1.weight> : !weights loc(fused[#site, "x"])
     %2 = arith.constant dense<[0xFF800000, 0x00000001, 1.0e-01]> : tensor<3xf32>
     %3 = arith.constant dense<[[-1, 255], [0x7F, -128]]> : tensor<2x2xi8>
     %4 = arith.constant dense<"0x0501"> : tensor<9xi1>
@@ -26,7 +26,7 @@ module @model attributes {torch.debug_module_name = "größe", producer.options 
     return %0, %1, %2, %3, %4, %5, %6, %7, %8
         : !weights, !weights, tensor<3xf32>, tensor<2x2xi8>, tensor<9xi1>, tensor<2xi16>, tensor<2x2xi32>,
           tensor<0x2xf16>, i64
-  } loc(#site)
+  } loc(#later)
 
 }
 #later = loc(callsite(#site at #site))
