@@ -78,7 +78,7 @@ pub(super) fn respell(op: &mut Operation) {
         && let Some(element) = op.attrs.get("type").and_then(Attr::as_type).cloned()
     {
         let shape = Some(sizes.into_iter().map(|size| (0..=MAX_SIZE).contains(&size).then_some(size)).collect());
-        op.attrs.set("type", Attr::Type(Ty::Tensor(Shaped { shape, element, layout: None }.into())));
+        op.attrs.set("type", Attr::Type(Ty::Tensor(Shaped { shape, element, layout: None, space: 0 }.into())));
     }
     let dialect = op.name.split('.').next();
     for &(owner, old, current) in ATTRIBUTES {
