@@ -47,6 +47,7 @@ pub const PIPELINE: &[Pass] = &[
     },
     FUSE,
     Pass { name: "form-kernels", about: "run row-wise chains one row at a time", run: fuse::form_kernels },
+    SIMPLIFY,
     Pass { name: "unroll", about: "write out short loops and small rows", run: unroll::unroll },
     Pass {
         name: "split-reductions",

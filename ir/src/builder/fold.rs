@@ -124,6 +124,9 @@ impl Builder {
         if self.proves_at_most(a, slack, b) && (is_signed || self.proves_nonnegative(a)) {
             return Some(self.bool(true));
         }
+        if !is_signed && self.interval(a).high < 0 && self.interval(b).is_nonnegative() {
+            return Some(self.bool(false));
+        }
         (self.proves_at_most(b, 1 - slack, a) && (is_signed || self.proves_nonnegative(b))).then(|| self.bool(false))
     }
 

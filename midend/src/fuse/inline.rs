@@ -98,8 +98,16 @@ impl Planner<'_> {
         for &tensor in
             operands.iter().filter(|&&operand| updates_operands(&func[inst].op) && func.ty(operand).is_tensor())
         {
-            let is_shared = self.deadlines[storage(func, tensor)].is_some();
-            self.deadlines[storage(func, tensor)].get_or_insert(self.uses.position(inst));
+            // What the function does not own is copied before an update in any case.
+            let source = storage(func, tensor);
+            if func
+                .producer(source)
+                .map_or(func.values[source].region == func.body, |inst| matches!(inst.op, Op::Constant(_)))
+            {
+                continue;
+            }
+            let is_shared = self.deadlines[source].is_some();
+            self.deadlines[source].get_or_insert(self.uses.position(inst));
             let is_fill = func
                 .producer(tensor)
                 .is_some_and(|fill| matches!(fill.op, Op::Generate { .. }) && func[fill.regions[0]].insts.is_empty());
