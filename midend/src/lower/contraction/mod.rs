@@ -107,6 +107,11 @@ impl Contraction<'_> {
         let tasks = r.min(tasks, blocks);
         run_tasks(r, tasks, |r, task| {
             let (sums, packed) = (r.alloc(self.tile.element, &[block_rows, width]), self.panel_scratch(r));
+            if self.uniform_init(r).is_none() {
+                // The kernel also reads the sums beyond a block's edge.
+                let count = r.mul(block_rows, width);
+                self.fill_with_zeros(r, sums, count);
+            }
             let span = share(r, blocks, task, tasks);
             r.each(LoopKind::Sequential, span, |r, block| {
                 let [batch, row_block, panel] = r.delinearize(block, &[batches, row_blocks, self.panels])[..] else {
@@ -120,7 +125,10 @@ impl Contraction<'_> {
                     columns: piece(r, panel, width, self.columns),
                     sums,
                 };
-                let init = self.start_sums(r, &block);
+                let init = self.uniform_init(r);
+                if init.is_none() {
+                    self.start_sums(r, &block);
+                }
                 self.multiply(r, &block, tables, packed, init);
                 self.finish_sums(r, &block);
             });
@@ -180,22 +188,27 @@ impl Contraction<'_> {
         table
     }
 
+    fn fill_with_zeros(&self, r: &mut Lowering, buffer: Value, count: Value) {
+        let (span, zero) = (r.up_to(count), r.constant(self.tile.element, 0));
+        r.each(LoopKind::Independent, span, |r, place| r.store(buffer, place, zero));
+    }
+
     fn compute(&self, r: &mut Lowering, value: Value) -> Value {
         r.insts(&slice(r.old, &r.state.uses, self.inst, value));
         r.get(value)
     }
 
-    /// Writes the initial sums, unless they are all one value, which the kernel then starts from. Gives that value.
-    fn start_sums(&self, r: &mut Lowering, block: &Block) -> Option<Value> {
+    /// The value that all sums start from, if there is one. The kernel then needs no buffer of them.
+    fn uniform_init(&self, r: &Lowering) -> Option<Value> {
         let init = r.old[self.shape.chain].operands[3];
-        if !r.state.uses.is_inside(r.old, init, self.inst) {
-            return Some(r.get(init));
-        }
+        (!r.state.uses.is_inside(r.old, init, self.inst)).then(|| r.get(init))
+    }
+
+    fn start_sums(&self, r: &mut Lowering, block: &Block) {
         self.for_each_sum(r, block, true, &|r, place| {
-            let init = self.compute(r, init);
+            let init = self.compute(r, r.old[self.shape.chain].operands[3]);
             r.store(block.sums, place, init);
         });
-        None
     }
 
     fn finish_sums(&self, r: &mut Lowering, block: &Block) {

@@ -81,14 +81,10 @@ impl Contraction<'_> {
             if in_place {
                 return self.rows_in_place(r, block, steps);
             }
-            let (is_partial, nothing) = (r.not(is_full), r.constant(self.tile.element, 0));
+            let is_partial = r.not(is_full);
             let count = r.sub(steps.end, steps.start);
             let count = r.mul(count, width);
-            r.when(is_partial, |r| {
-                r.each(LoopKind::Independent, Span { start: zero, end: count }, |r, place| {
-                    r.store(packed, place, nothing)
-                })
-            });
+            r.when(is_partial, |r| self.fill_with_zeros(r, packed, count));
             r.each(LoopKind::Independent, steps, |r, step| {
                 bind_position(r, &self.shape.depth, step);
                 let row = r.sub(step, steps.start);
