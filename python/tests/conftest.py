@@ -42,7 +42,9 @@ def run():
     """Runs a command, checks its exit status, and gives what it printed: on standard error if it is to fail."""
 
     def run(*command, status=0, **options):
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
+        done = subprocess.run(
+            list(map(str, command)), capture_output=True, text=True, timeout=600, check=False, **options
+        )
         assert done.returncode == status, done.stdout + done.stderr
         return done.stderr if status else done.stdout
 

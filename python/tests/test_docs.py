@@ -26,6 +26,6 @@ def test_page(page, tmp_path, monkeypatch):
             continue
         for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
             printed = subprocess.run(
-                ["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+                ["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
             )
             assert doctest.OutputChecker().check_output(expected, printed.stdout, doctest.ELLIPSIS), printed

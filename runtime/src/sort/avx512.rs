@@ -2,11 +2,31 @@
 
 use std::arch::x86_64::*;
 
+use super::{CHUNK, Key, select};
+
 const LANES: usize = 8;
+
+#[target_feature(enable = "avx512f,popcnt")]
+pub fn smallest<K: Key>(keys: &[K], positions: &mut [u64]) -> Option<()> {
+    select(keys, positions, |words, scratch| sort(words, scratch), |chunk, limit| at_most(chunk, limit))
+}
+
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn at_most<K: Key>(chunk: &[K; CHUNK], limit: K) -> u16 {
+    let limit: i64 = limit.into();
+    // SAFETY: a chunk of keys of four bytes is one vector, and one of eight bytes is two.
+    let vector = |number| unsafe { _mm512_loadu_si512(chunk.as_ptr().cast::<__m512i>().add(number)) };
+    if size_of::<K>() == 4 {
+        return _mm512_cmple_epi32_mask(vector(0), _mm512_set1_epi32(limit as i32));
+    }
+    let half = |number| u16::from(_mm512_cmple_epi64_mask(vector(number), _mm512_set1_epi64(limit)));
+    half(1) << LANES | half(0)
+}
 
 /// `scratch` is at least a vector longer than `words`.
 #[target_feature(enable = "avx512f,popcnt")]
-pub fn sort(words: &mut [u64], scratch: &mut [u64]) {
+fn sort(words: &mut [u64], scratch: &mut [u64]) {
     quicksort(words, scratch, 2 * (usize::BITS - words.len().leading_zeros()));
 }
 

@@ -3,6 +3,7 @@
 //! A key and its position are packed into one word, so that the sort itself sees distinct plain integers.
 #![allow(unsafe_code)]
 
+mod avx2;
 mod avx512;
 
 use std::arch::is_x86_feature_detected;
@@ -13,30 +14,31 @@ use crate::Tensor;
 
 /// Keys that one vector comparison or two can test.
 const CHUNK: usize = 16;
+/// Sorting this many keys takes no longer than filtering them.
+const SHORT_ROW: usize = 80;
 
-pub(crate) trait Key: bytemuck::Pod + Ord + Into<i64> + TryFrom<i64> {}
+pub(crate) trait Key: bytemuck::Pod + Ord + Into<i64> + TryFrom<i64> {
+    const MAX: Self;
+}
 
-impl Key for i32 {}
-impl Key for i64 {}
+impl Key for i32 {
+    const MAX: i32 = i32::MAX;
+}
+
+impl Key for i64 {
+    const MAX: i64 = i64::MAX;
+}
 
 /// Fills `positions` with those of the smallest keys, in order. `None` if there is no memory to work in.
 pub(crate) fn smallest<K: Key>(keys: &[K], positions: &mut [u64]) -> Option<()> {
-    #[target_feature(enable = "avx512f,popcnt")]
-    fn with_avx512<K: Key>(keys: &[K], positions: &mut [u64]) -> Option<()> {
-        select(keys, positions, |words, scratch| avx512::sort(words, scratch))
-    }
-    #[target_feature(enable = "avx2")]
-    fn with_avx2<K: Key>(keys: &[K], positions: &mut [u64]) -> Option<()> {
-        select(keys, positions, scalar_sort)
-    }
     if is_x86_feature_detected!("avx512f") {
         // SAFETY: the processor has AVX-512, and all that do have popcnt.
-        unsafe { with_avx512(keys, positions) }
+        unsafe { avx512::smallest(keys, positions) }
     } else if is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has AVX2.
-        unsafe { with_avx2(keys, positions) }
+        // SAFETY: the processor has AVX2, and all that do have popcnt.
+        unsafe { avx2::smallest(keys, positions) }
     } else {
-        select(keys, positions, scalar_sort)
+        select(keys, positions, scalar_sort, scalar_at_most)
     }
 }
 
@@ -45,19 +47,28 @@ trait SortWords: Fn(&mut [u64], &mut [u64]) + Copy {}
 
 impl<F: Fn(&mut [u64], &mut [u64]) + Copy> SortWords for F {}
 
+/// A mask of the keys that do not exceed a limit.
+trait AtMost<K>: Fn(&[K; CHUNK], K) -> u16 + Copy {}
+
+impl<K, F: Fn(&[K; CHUNK], K) -> u16 + Copy> AtMost<K> for F {}
+
+fn scalar_at_most<K: Key>(chunk: &[K; CHUNK], limit: K) -> u16 {
+    chunk.iter().rev().fold(0, |mask, &key| mask << 1 | u16::from(key <= limit))
+}
+
 fn scalar_sort(words: &mut [u64], _: &mut [u64]) {
     words.sort_unstable();
 }
 
 // This and what it calls are always inlined, so that their loops vectorize for the caller's features.
 #[inline(always)]
-fn select<K: Key>(keys: &[K], positions: &mut [u64], sort: impl SortWords) -> Option<()> {
+fn select<K: Key>(keys: &[K], positions: &mut [u64], sort: impl SortWords, at_most: impl AtMost<K>) -> Option<()> {
     let count = positions.len();
     if count == 0 {
         return Some(());
     }
     let groups = (2 * count).next_multiple_of(CHUNK);
-    let filters = 2 * groups <= keys.len();
+    let filters = keys.len() > (2 * groups).max(SHORT_ROW);
     let room = if filters { 2 * groups + 4 * CHUNK } else { keys.len() };
     let in_place = count == keys.len();
     let mut memory = Tensor::unfilled(DType::U64, &[room * (2 - usize::from(in_place)) + CHUNK]).ok()?;
@@ -67,8 +78,8 @@ fn select<K: Key>(keys: &[K], positions: &mut [u64], sort: impl SortWords) -> Op
         return Some(());
     }
     if filters {
-        let limit = upper_bound(keys, count, &mut scratch[..groups]);
-        filter(keys, count, limit, candidates, scratch, sort);
+        let limit = upper_bound(keys, count, &mut scratch[..groups], at_most);
+        filter(keys, count, limit, candidates, scratch, sort, at_most);
     } else {
         sort_all(keys, candidates, scratch, sort);
     }
@@ -79,7 +90,7 @@ fn select<K: Key>(keys: &[K], positions: &mut [u64], sort: impl SortWords) -> Op
 /// A key that at least `count` keys do not exceed, and seldom many more: the `count`th smallest of the minima of as
 /// many interleaved groups as `memory` has words.
 #[inline(always)]
-fn upper_bound<K: Key>(keys: &[K], count: usize, memory: &mut [u64]) -> K {
+fn upper_bound<K: Key>(keys: &[K], count: usize, memory: &mut [u64], at_most: impl AtMost<K>) -> K {
     let groups = memory.len();
     let minima = &mut bytemuck::cast_slice_mut(memory)[..groups];
     minima.copy_from_slice(&keys[..groups]);
@@ -88,7 +99,16 @@ fn upper_bound<K: Key>(keys: &[K], count: usize, memory: &mut [u64]) -> K {
             *minima = std::array::from_fn(|lane| K::min(minima[lane], row[lane]));
         }
     }
-    *minima.select_nth_unstable(count - 1).1
+    if groups > 2 * CHUNK {
+        return *minima.select_nth_unstable(count - 1).1;
+    }
+    // For so few, counting costs less than mispredicted branches.
+    let mut bound = K::MAX;
+    for &minimum in minima.iter() {
+        let rank: u32 = minima.as_chunks().0.iter().map(|chunk| at_most(chunk, minimum).count_ones()).sum();
+        bound = bound.min(std::hint::select_unpredictable(rank >= count as u32, minimum, K::MAX));
+    }
+    bound
 }
 
 /// Leaves the positions of the `count` smallest keys, none of which exceeds `limit`, at the start of `candidates`.
@@ -100,32 +120,46 @@ fn filter<K: Key>(
     candidates: &mut [u64],
     scratch: &mut [u64],
     sort: impl SortWords,
+    at_most: impl AtMost<K>,
 ) {
-    let collect = |candidates: &mut [u64], mut found: usize, start: usize, keys: &[K], limit: K| {
-        for (position, &key) in (start as u64..).zip(keys) {
-            candidates[found] = position;
-            found += usize::from(key <= limit);
-        }
-        found
-    };
     let (chunks, tail) = keys.as_chunks::<CHUNK>();
     let mut found = 0;
-    for (number, chunk) in chunks.iter().enumerate() {
-        if !chunk.iter().fold(false, |any, &key| any | (key <= limit)) {
-            continue;
+    // Which chunks have a candidate is unpredictable, so that is worked out for many at a time, without branches.
+    for (batch, first) in chunks.chunks(64).zip((0..).step_by(64)) {
+        let (mut masks, mut hits) = ([0; 64], 0_u64);
+        for (number, (mask, chunk)) in masks.iter_mut().zip(batch).enumerate() {
+            *mask = at_most(chunk, limit);
+            hits |= u64::from(*mask != 0) << number;
         }
-        found = collect(candidates, found, number * CHUNK, chunk, limit);
-        if found + 2 * CHUNK > candidates.len() {
-            sort_positions(keys, &mut candidates[..found], scratch, sort);
-            found = count;
-            // Later keys lose ties, so only smaller ones can still get in.
-            let worst: i64 = keys[candidates[count - 1] as usize].into();
-            let Some(lower) = worst.checked_sub(1).and_then(|lower| K::try_from(lower).ok()) else { return };
-            limit = lower;
+        for number in set_bits(hits) {
+            for lane in set_bits(masks[number].into()) {
+                candidates[found] = ((first + number) * CHUNK + lane) as u64;
+                found += 1;
+            }
+            if found + 2 * CHUNK > candidates.len() {
+                sort_positions(keys, &mut candidates[..found], scratch, sort);
+                found = count;
+                // Later keys lose ties, so only smaller ones can still get in.
+                let worst: i64 = keys[candidates[count - 1] as usize].into();
+                let Some(lower) = worst.checked_sub(1).and_then(|lower| K::try_from(lower).ok()) else { return };
+                limit = lower;
+            }
         }
     }
-    found = collect(candidates, found, keys.len() - tail.len(), tail, limit);
+    for (position, &key) in ((keys.len() - tail.len()) as u64..).zip(tail) {
+        candidates[found] = position;
+        found += usize::from(key <= limit);
+    }
     sort_positions(keys, &mut candidates[..found], scratch, sort);
+}
+
+#[inline(always)]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(lowest)
+    })
 }
 
 #[inline(always)]
@@ -194,7 +228,13 @@ mod tests {
         for count in [0, 1, 2, 9, 40, keys.len() / 5, keys.len() / 2, keys.len()].map(|count| count.min(keys.len())) {
             let (mut dispatched, mut portable) = (vec![0; count], vec![0; count]);
             smallest(keys, &mut dispatched).unwrap();
-            select(keys, &mut portable, scalar_sort).unwrap();
+            select(keys, &mut portable, scalar_sort, scalar_at_most).unwrap();
+            if is_x86_feature_detected!("avx2") {
+                let mut narrow = vec![0; count];
+                // SAFETY: the processor has AVX2.
+                unsafe { avx2::smallest(keys, &mut narrow) }.unwrap();
+                assert_eq!(narrow, portable);
+            }
             assert_eq!(dispatched, expected[..count], "{count} of {}", keys.len());
             assert_eq!(portable, expected[..count], "{count} of {}", keys.len());
         }
