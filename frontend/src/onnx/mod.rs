@@ -12,6 +12,7 @@ macro_rules! ensure {
     };
 }
 
+mod branch;
 mod datum;
 mod entry;
 mod file;

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use isobit_ir::{Builder, DType, Diagnostic, Extent, MAX_RANK, Value, Values};
 
 use super::Result;
+use super::branch::ranks_differ;
 use super::datum::Datum;
 use super::literal::data_type;
 use super::model::{Attribute, Graph, Literal, NodeDef};
@@ -194,6 +195,12 @@ impl<'a> Node<'a> {
 
     pub fn subgraph(&self, name: &str) -> Result<Subgraph<'a>> {
         self.optional_subgraph(name)?.ok_or_else(|| Diagnostic::error(format!("attribute `{name}` is missing")))
+    }
+
+    /// The error with which a node asks to be imported again for each truth of `condition`, with all that follows it.
+    pub fn fork(&self, condition: Value) -> Diagnostic {
+        self.scope.request_fork(condition);
+        ranks_differ()
     }
 
     /// Accepts attributes that have no effect on the result.

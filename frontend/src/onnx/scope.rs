@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 
-use isobit_ir::{Builder, Diagnostic};
+use isobit_ir::{Builder, Diagnostic, Value};
 use rustc_hash::FxHashMap;
 
+use super::branch::choose;
 use super::datum::Datum;
 use super::model::{Attribute, Graph, Model, NodeDef};
 use super::node::Node;
@@ -19,11 +20,14 @@ const MAX_NODES: usize = 1 << 20;
 pub struct Context<'a> {
     model: &'a Model,
     nodes_left: Cell<usize>,
+    /// The condition that the ranks of the last node's outputs depend on, if that is why it failed.
+    fork: Cell<Option<Value>>,
 }
 
 /// An attribute, with the scope that the names in a graph attribute refer to.
 pub type Bound<'a> = (&'a str, &'a Attribute, &'a Scope<'a>);
 
+#[derive(Clone)]
 pub struct Scope<'a> {
     context: &'a Context<'a>,
     parent: Option<&'a Scope<'a>>,
@@ -36,7 +40,7 @@ pub struct Scope<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(model: &'a Model) -> Context<'a> {
-        Context { model, nodes_left: Cell::new(MAX_NODES) }
+        Context { model, nodes_left: Cell::new(MAX_NODES), fork: Cell::new(None) }
     }
 }
 
@@ -62,13 +66,20 @@ impl<'a> Scope<'a> {
 
     /// Imports the nodes of `graph` into this scope, and gives its outputs.
     pub fn import(mut self, b: &mut Builder, graph: &'a Graph, inputs: Vec<(&'a str, Datum)>) -> Result<Vec<Datum>> {
-        ensure!(self.depth <= MAX_DEPTH, "graphs and function calls nest more than {MAX_DEPTH} deep");
         let outer_location = b.location;
         for (name, literal) in &graph.constants {
             self.values.insert(name, Datum::Tensor(literal.build(b)?));
         }
         self.values.extend(inputs);
-        for position in execution_order(graph) {
+        let outputs = self.import_nodes(b, graph, &execution_order(graph));
+        b.location = outer_location;
+        outputs
+    }
+
+    fn import_nodes(mut self, b: &mut Builder, graph: &'a Graph, order: &[usize]) -> Result<Vec<Datum>> {
+        ensure!(self.depth <= MAX_DEPTH, "graphs and function calls nest more than {MAX_DEPTH} deep");
+        let depth = b.depth();
+        for (done, &position) in order.iter().enumerate() {
             let node = &graph.nodes[position];
             b.location = node.location;
             let outputs = self.node(b, graph, node).map_err(|mut error| {
@@ -76,11 +87,23 @@ impl<'a> Scope<'a> {
                     error.message = format!("{}: {}", node.op.escape_debug(), error.message);
                 }
                 error.or_at(node.location)
-            })?;
-            self.values.extend(node.outputs.iter().map(String::as_str).zip(outputs));
+            });
+            let can_fork = |&condition: &Value| outputs.is_err() && b.depth() == depth && b.is_visible(condition);
+            if let Some(condition) = self.context.fork.take().filter(can_fork) {
+                let ranks: Vec<_> =
+                    graph.outputs.iter().map(|name| graph.declared_shape(name).map(<[_]>::len)).collect();
+                let rest = Scope { depth: self.depth + 1, ..self };
+                let chosen = choose(b, condition, &ranks, &|b, _| rest.clone().import_nodes(b, graph, &order[done..]));
+                // If the graph's own outputs differ too, what follows it in the graph around it may make them agree.
+                return chosen?.map_or_else(|| outputs.inspect_err(|_| rest.request_fork(condition)), Ok);
+            }
+            self.values.extend(node.outputs.iter().map(String::as_str).zip(outputs?));
         }
-        b.location = outer_location;
         graph.outputs.iter().map(|name| self.lookup(name).map_err(|error| error.at(graph.location))).collect()
+    }
+
+    pub fn request_fork(&self, condition: Value) {
+        self.context.fork.set(Some(condition));
     }
 
     fn node(&self, b: &mut Builder, graph: &Graph, def: &NodeDef) -> Result<Vec<Datum>> {

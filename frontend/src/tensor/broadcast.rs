@@ -1,6 +1,6 @@
 //! Elementwise ops, with NumPy's broadcasting of sizes that may be 1 only at run time.
 
-use isobit_ir::{Builder, DType, Diagnostic, Op, Predicate, Value, Values};
+use isobit_ir::{Binary, Builder, DType, Diagnostic, Op, Predicate, Value, Values};
 
 use super::{Arith, Expr, Num, Tensor, generate, ix, known, select};
 
@@ -120,6 +120,13 @@ fn broadcast_pair(b: &mut Builder, size: Value) -> Option<[Value; 2]> {
 fn is_one_only_with(b: &mut Builder, size: Value, other: Value) -> bool {
     let is_one = size.equals(1).value(b);
     if known(b, is_one) == Some(0) {
+        return true;
+    }
+    // As when a table is sliced to the length of what it is added to.
+    if let Some((Op::Binary(Binary::MinS), &[wanted, limit])) = b.definition(b.resolve(size))
+        && b.resolve(wanted) == b.resolve(other)
+        && known(b, limit) > Some(1)
+    {
         return true;
     }
     // The builder folds this choice away when it can prove the implication.

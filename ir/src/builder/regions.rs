@@ -107,9 +107,11 @@ impl Builder {
         self.scope().region
     }
 
-    /// Drops an op that was built only to learn about its body.
+    /// Drops an op that was built only to learn about its body, with whatever is still open inside it.
     pub fn abandon(&mut self, pending: Pending) {
-        self.close(&[]);
+        while pending.regions.iter().any(|&region| self.depths[region].is_some()) {
+            self.close(&[]);
+        }
         self.location = pending.location;
     }
 

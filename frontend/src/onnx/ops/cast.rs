@@ -6,7 +6,7 @@ use super::Import::One;
 use super::elementwise::limited;
 use super::{Node, Result, Table};
 use crate::onnx::literal::data_type;
-use crate::tensor::{Arith, Expr, PowerRounding, Tensor, map, power_of_two};
+use crate::tensor::{Arith, Expr, PowerRounding, Tensor, map, power_of_two, select};
 
 pub const OPS: Table = &[
     ("BitCast", One(bit_cast)),
@@ -31,6 +31,10 @@ fn cast(b: &mut Builder, node: &Node, dtype: DType) -> Result<Tensor> {
     }
     Ok(map(b, dtype, [x], |b, [x]| match dtype {
         DType::F8E8M0 => power_of_two(b, x, rounding, saturates).expr(),
+        // The standard leaves a float that is out of range open, and its tests have 0.
+        _ if dtype.is_tiny() && !dtype.is_float() && x.dtype.is_float() => {
+            select(x.cast(dtype).equals(x.round_to_zero()), x.cast(dtype), 0)
+        }
         _ => saturated(x.expr(), dtype, saturates),
     }))
 }

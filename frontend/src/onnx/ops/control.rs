@@ -1,14 +1,13 @@
 //! Control flow, and optionals.
 
-use isobit_ir::{Builder, DType, Diagnostic, Op, Value, Values};
+use isobit_ir::{Builder, DType, Value, Values};
 
 use super::Import::General;
 use super::iterate::{Step, iterate};
 use super::slicing::checked_length;
 use super::{Datum, Node, Result, Table};
-use crate::onnx::datum::common_rank;
-use crate::onnx::node::Subgraph;
-use crate::tensor::{Arith, PadMode, Span, Tensor, check_equal, ix, known, normalize_axis, replaced, select};
+use crate::onnx::branch::choose;
+use crate::tensor::{Arith, PadMode, Span, Tensor, check_equal, ix, normalize_axis, replaced, select};
 
 pub const OPS: Table = &[
     ("Identity", General(|_, node| present(node))),
@@ -38,65 +37,12 @@ fn truth(b: &mut Builder, condition: Tensor) -> Value {
     condition.only(b).cast(DType::Bool).value(b)
 }
 
-/// What one branch gives for one output: the parts with their sizes, and the rank of a sequence's items.
-type Outcome = (Vec<(Tensor, Values)>, Option<usize>);
-
 fn branch(b: &mut Builder, node: &Node) -> Result<Vec<Datum>> {
     let condition = truth(b, node.input(0)?);
-    let arms = [node.subgraph("then_branch")?, node.subgraph("else_branch")?];
-    if let Some(truth) = known(b, condition) {
-        return arms[usize::from(truth == 0)].call(b, Vec::new());
-    }
-    let mut pending = b.begin(Op::If, &[condition]);
-    let (first, yields) = arm(b, &arms[0])?;
-    b.next_region(&mut pending, &yields);
-    let (second, other_yields) = arm(b, &arms[1])?;
-    if first.len() != second.len() || b.types(&yields) != b.types(&other_yields) {
-        b.abandon(pending);
-        let taken = arm_of_declared_rank(node, [&first, &second])?;
-        let message = "the other branch is taken, and its output does not have the declared rank";
-        condition.equals(taken == 0).check(b, message, &[]);
-        return arms[taken].call(b, Vec::new());
-    }
-    let mut results = b.finish(pending, &other_yields).into_iter();
-    let outputs = first.into_iter().zip(second).map(|((first, first_rank), (second, second_rank))| {
-        let parts = first.into_iter().zip(second).zip(&mut results).map(|(((part, sizes), (_, others)), value)| {
-            let sizes = sizes.into_iter().zip(others).enumerate().map(|(axis, (size, other))| {
-                let is_shared = b.is_visible(size) && b.is_visible(other);
-                if is_shared { select(condition, size, other).value(b) } else { b.dim(value, axis) }
-            });
-            let sizes: Values = sizes.collect();
-            part.with_value(value).reshape(b, &sizes)
-        });
-        Ok(Datum::from_parts(&parts.collect::<Vec<_>>(), common_rank(first_rank, second_rank)?))
-    });
-    outputs.collect()
-}
-
-/// Ranks are fixed at compile time, so of branches that differ in rank, only one can be compiled.
-fn arm_of_declared_rank(node: &Node, arms: [&[Outcome]; 2]) -> Result<usize> {
-    let fits = arms.map(|outcomes| {
-        outcomes.iter().enumerate().all(|(output, (parts, _))| match (&parts[..], node.declared_rank(output)) {
-            ([(_, sizes)], Some(rank)) => sizes.len() == rank,
-            _ => true,
-        })
-    });
-    match fits {
-        [true, false] => Ok(0),
-        [false, true] => Ok(1),
-        _ => Err(Diagnostic::error("the branches give different types or ranks")
-            .help("ranks are fixed at compile time: declare the rank of each output")),
-    }
-}
-
-fn arm(b: &mut Builder, graph: &Subgraph) -> Result<(Vec<Outcome>, Values)> {
-    let (mut outcomes, mut yields) = (Vec::new(), Values::new());
-    for output in graph.call(b, Vec::new())? {
-        let (parts, rank) = output.parts(b)?;
-        yields.extend(parts.iter().map(|part| part.value));
-        outcomes.push((parts.into_iter().map(|part| (part, part.sizes(b))).collect(), rank));
-    }
-    Ok((outcomes, yields))
+    let arms = [node.subgraph("else_branch")?, node.subgraph("then_branch")?];
+    let ranks: Vec<_> = (0..node.output_count()).map(|output| node.declared_rank(output)).collect();
+    let chosen = choose(b, condition, &ranks, &|b, truth| arms[usize::from(truth)].call(b, Vec::new()))?;
+    chosen.ok_or_else(|| node.fork(condition))
 }
 
 /// Splits what a body gives, after any condition, into `state_count` states and the tensors to collect.

@@ -19,9 +19,14 @@ fn mat_mul(b: &mut Builder, node: &Node) -> Result<Tensor> {
 
 fn gemm(b: &mut Builder, node: &Node) -> Result<Tensor> {
     let dtype = same_type(&node.inputs::<2>()?)?;
+    node.ranked::<2>(b, 1)?;
     let mut operand = |position: usize, flag: &str| {
-        let (matrix, _) = node.ranked::<2>(b, position)?;
-        matrix.transpose(b, if node.attr_or(flag, false)? { &[1, 0] } else { &[0, 1] })
+        let x = node.input(position)?;
+        let mut permutation: Vec<usize> = (0..x.rank(b)).collect();
+        if node.attr_or(flag, false)? {
+            permutation[x.rank(b).saturating_sub(2)..].reverse();
+        }
+        x.transpose(b, &permutation)
     };
     let (left, right) = (operand(0, "transA")?, operand(1, "transB")?);
     let product = matmul(b, computed_as(dtype), left, right)?;

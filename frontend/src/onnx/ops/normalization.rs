@@ -146,7 +146,7 @@ fn batch_norm(b: &mut Builder, node: &Node) -> Result<Vec<Tensor>> {
 fn mean_variance_norm(b: &mut Builder, node: &Node) -> Result<Tensor> {
     let x = node.input(0)?;
     let (axes, epsilon) = (indices(b, node.attr_or("axes", &[0, 2, 3][..])?), node.attr_or("epsilon", 1e-9_f32)?);
-    let axes = Axes::new(b, &axes, x.rank(b))?;
+    let axes = Axes::or_leading(b, Some(&axes[..]).filter(|axes| !axes.is_empty()), x.rank(b), x.rank(b))?;
     let Moments { centered, variance, .. } = Moments::new(b, x, &axes);
     let inverse = map(b, variance.dtype, [variance], |_, [x]| 1.expr() / (x.square_root() + epsilon));
     Ok(map(b, x.dtype, [centered, inverse], |_, [x, inverse]| x * inverse))

@@ -42,8 +42,8 @@ fn reshape(b: &mut Builder, node: &Node) -> Result<Tensor> {
     let (own, given) = (x.sizes(b), node.list(b, 1, node.declared_rank(0))?);
     let mut sizes = given.clone();
     if !node.attr_or("allowzero", false)? {
-        for (size, &own) in sizes.iter_mut().zip(&own) {
-            *size = select(size.equals(0), own, *size).value(b);
+        for (axis, size) in sizes.iter_mut().enumerate().take(own.len()) {
+            *size = with_zero_copied(b, *size, &own, axis);
         }
     }
     let is_open: Values = given.iter().map(|size| size.equals(-1).value(b)).collect();
@@ -57,6 +57,22 @@ fn reshape(b: &mut Builder, node: &Node) -> Result<Tensor> {
         *size = select(is_open, inferred, *size).value(b);
     }
     Ok(x.reshape_checked(b, &sizes))
+}
+
+/// A 0 in a shape stands for the input's size on that axis.
+///
+/// An entry that is computed from the input's own sizes is 0 only by accident of an empty input, and copying another
+/// size then scrambles the axes. That is refused, so that the entry can stay the simple expression that it is.
+fn with_zero_copied(b: &mut Builder, entry: Value, own: &[Value], axis: usize) -> Value {
+    let atoms: Values = own.iter().flat_map(|&size| b.poly(size).atoms().collect::<Values>()).collect();
+    if known(b, entry).is_some() || !b.poly(entry).atoms().all(|atom| atoms.contains(&atom)) {
+        return select(entry.equals(0), own[axis], entry).value(b);
+    }
+    if b.resolve(entry) != b.resolve(own[axis]) {
+        let message = "a computed size of 0 would stand for the input's size {}; the node needs `allowzero`";
+        (entry.differs(0) | own[axis].equals(0)).check(b, message, &[own[axis]]);
+    }
+    entry
 }
 
 fn flatten(b: &mut Builder, node: &Node) -> Result<Tensor> {

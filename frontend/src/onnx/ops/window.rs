@@ -4,16 +4,17 @@ use isobit_ir::MathFn::Pow;
 use isobit_ir::{Builder, DType, Value, Values};
 
 use super::Import::{Many, One};
-
+use super::elementwise::swish;
 use super::{Node, Result, Table, same_type};
 use crate::tensor::Layout::ChannelsFirst;
 use crate::tensor::{
-    Arith, Combiner, Convolution, Sliding, Tensor, Update, Window, checked_index, computed_as, exact_quotient, indices,
-    ix, map, power, scatter,
+    Arith, Combiner, Convolution, Sliding, Span, Tensor, Update, Window, checked_index, computed_as, concat,
+    exact_quotient, indices, ix, map, power, scatter,
 };
 
 pub const OPS: Table = &[
     ("AveragePool", One(average_pool)),
+    ("CausalConvWithState", Many(causal_conv)),
     ("Col2Im", One(col2im)),
     ("Conv", One(conv)),
     ("ConvTranspose", One(conv_transpose)),
@@ -128,14 +129,38 @@ fn conv_transpose(b: &mut Builder, node: &Node) -> Result<Tensor> {
     convolution.apply_transposed(b)
 }
 
+fn causal_conv(b: &mut Builder, node: &Node) -> Result<Vec<Tensor>> {
+    let ((x, [batch, channels, length]), (filter, [_, _, size])) = (node.ranked(b, 0)?, node.ranked(b, 1)?);
+    let window = Window::new(b, size, 1, node.positive("dilation", Some(1))?, [0, 0]);
+    let sizes = [batch, channels, (window.reach() - 1).value(b)];
+    b.check_sizes(&sizes);
+    let history = node.optional_sized(b, 3, &sizes)?.unwrap_or_else(|| Tensor::splat(b, x.dtype, &sizes, 0));
+    let (whole, latest) = (concat(b, &[history, x], 2)?, Span::new(b, length, sizes[2]));
+    let plain = Convolution::new(b, whole, filter, ChannelsFirst, vec![window]);
+    let sums =
+        Convolution { groups: channels, bias: node.optional(2), dtype: computed_as(x.dtype), ..plain }.apply(b)?;
+    let activates = node.choice("activation", &[("none", false), ("silu", true), ("swish", true)])?;
+    let y = map(b, x.dtype, [sums], |_, [sum]| if activates { swish(sum, 1.0) } else { sum.expr() });
+    Ok(vec![y, whole.slice_axis(b, 2, latest)])
+}
+
 fn sliding(b: &mut Builder, node: &Node, x: Tensor) -> Result<Sliding> {
     let kernel = indices(b, node.required("kernel_shape")?);
     let windows = windows(b, node, x, &kernel)?;
     Sliding::new(b, x, ChannelsFirst, &windows)
 }
 
+/// Where the last window overhangs the padding, the standard's reference counts the overhang as padding, and the
+/// frameworks that export models do not. They have no dilated form, so only that one follows the reference.
 fn average_pool(b: &mut Builder, node: &Node) -> Result<Tensor> {
-    Ok(sliding(b, node, node.input(0)?)?.average(b, node.attr_or("count_include_pad", false)?))
+    let x = node.input(0)?;
+    let (sliding, counts_padding) = (sliding(b, node, x)?, node.attr_or("count_include_pad", false)?);
+    if !counts_padding || node.attr_or::<&[i64]>("dilations", &[])?.iter().all(|&dilation| dilation == 1) {
+        return Ok(sliding.average(b, counts_padding));
+    }
+    let count = sliding.windows.iter().fold(1.expr(), |count, window| count * window.size);
+    let sums = sliding.pool(b, Combiner::Sum);
+    Ok(map(b, x.dtype, [sums], |_, [sum]| sum / &count))
 }
 
 fn max_pool(b: &mut Builder, node: &Node) -> Result<Vec<Tensor>> {
