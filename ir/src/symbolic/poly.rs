@@ -113,10 +113,10 @@ impl Poly {
         Poly::from_terms(terms)
     }
 
-    /// Writes `self` as `quotient * divisor + rest` for a divisor of one term. A constant term is divided with
-    /// remainder; any other goes whole to one side.
+    /// Writes `self` as `quotient * divisor + rest`. A constant term is divided with remainder by a constant; any
+    /// other goes whole to one side.
     pub fn split(&self, divisor: &Poly) -> Option<(Poly, Poly)> {
-        let [(factors, scale)] = &divisor.0[..] else { return None };
+        let [(factors, scale)] = &divisor.0[..] else { return self.long_division(divisor) };
         let (mut quotient, mut rest) = (Vec::new(), Vec::new());
         for (monomial, coefficient) in &self.0 {
             let remainder = coefficient.checked_rem_euclid(*scale)?;
@@ -129,6 +129,20 @@ impl Poly {
             }
         }
         Some((Poly::from_terms(quotient)?, Poly::from_terms(rest)?))
+    }
+
+    /// Takes multiples of a divisor of several terms off, while its highest term divides one of the rest's.
+    fn long_division(&self, divisor: &Poly) -> Option<(Poly, Poly)> {
+        let highest = Poly(vec![divisor.0.iter().max_by_key(|(monomial, _)| (monomial.len(), monomial))?.clone()]);
+        let (mut quotient, mut rest) = (Poly::default(), self.clone());
+        for _ in 0..=MAX_DEGREE {
+            let (part, _) = rest.split(&highest)?;
+            if part.0.is_empty() {
+                break;
+            }
+            (quotient, rest) = (quotient.plus(&part)?, rest.minus(&part.times(divisor)?)?);
+        }
+        Some((quotient, rest))
     }
 
     /// Writes `self` as `coefficient * atom + rest`, if neither part then holds the atom.
