@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use isobit_ir::{Builder, Diagnostic, Extent, FuncId, Function, Module, Op, Port, PortKind, Signature, Type, Values};
 use rustc_hash::FxHashSet;
 
-use super::symbols::{Symbols, check_supported};
+use super::symbols::Symbols;
 use super::{Context, Item, MemRef, Node, extended, flatten_all, role, supported_dtype, unflatten_all};
 use crate::mlir::syntax::{Attr, Document, FunctionTy, Operation, Result, Ty};
 use crate::mlir::table::Role;
@@ -29,7 +29,6 @@ pub struct Calls {
 
 /// Makes an entry of each public function, or of every function if none is public.
 pub fn module(document: &Document) -> Result<Module> {
-    check_supported(document)?;
     let items = RefCell::new(vec![Item::None; document.values.len()]);
     let (mut module, mut names) = (Module::default(), FxHashSet::default());
     for part in &document.parts {

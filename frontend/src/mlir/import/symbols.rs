@@ -4,7 +4,7 @@ use isobit_ir::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use super::role;
-use crate::mlir::syntax::{Attr, Document, Operation, Part, Result};
+use crate::mlir::syntax::{Attr, Operation, Part, Result};
 use crate::mlir::table::Role;
 use crate::mlir::torch::unsupported_operator;
 
@@ -16,12 +16,15 @@ pub struct Symbols<'a> {
     /// In the order of the text.
     pub all: Vec<(&'a str, &'a Operation)>,
     positions: FxHashMap<&'a str, usize>,
+    /// Ops outside functions that we don't know.
+    unknown: Vec<&'a Operation>,
 }
 
 impl<'a> Symbols<'a> {
     pub fn of(part: &'a Part) -> Result<Symbols<'a>> {
         let mut symbols = Symbols::default();
         symbols.collect(&part.ops, part.has_dumps)?;
+        check_supported(symbols.all.iter().map(|&(_, op)| op).chain(symbols.unknown.iter().copied()))?;
         Ok(symbols)
     }
 
@@ -36,6 +39,9 @@ impl<'a> Symbols<'a> {
                     let mut blocks = op.regions.iter().flat_map(|region| &region.blocks);
                     blocks.try_for_each(|block| self.collect(&block.ops, has_dumps))?;
                 }
+                // A script for the transform dialect says how to compile the program, not what it does.
+                (None, _) if op.name.starts_with("transform.") => {}
+                (None, _) => self.unknown.push(op),
                 (Some(Role::Function | Role::Global), Some(name)) => self.define(name, op, has_dumps)?,
                 (Some(Role::Function | Role::Global), None) => {
                     return Err(Diagnostic::error(format!("`{}` needs a name", op.name)).at(op.location));
@@ -63,9 +69,9 @@ impl<'a> Symbols<'a> {
 }
 
 /// Names every op that has no row in the table, and points at the first use of each.
-pub fn check_supported(document: &Document) -> Result<()> {
+fn check_supported<'a>(ops: impl Iterator<Item = &'a Operation>) -> Result<()> {
     let mut firsts: FxHashMap<&str, &Operation> = FxHashMap::default();
-    for op in document.parts.iter().flat_map(|part| &part.ops) {
+    for op in ops {
         op.walk(&mut |op| {
             if let Some(name) = role(op).map_or(Some(&*op.name), |_| unsupported_operator(op)) {
                 firsts.entry(name).or_insert(op);

@@ -4,7 +4,7 @@ use isobit_ir::Location;
 use logos::{Lexer, Logos};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\x0c\u{feff}]+")]
+#[logos(skip r"[ \t\r\n\x0c\u{a0}\u{feff}]+")]
 #[logos(skip(r"(//|\*\*\* IR Dump)[^\r\n]*", allow_greedy = true))]
 pub enum Kind {
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_$.]*")]
