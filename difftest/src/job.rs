@@ -20,6 +20,8 @@ pub enum Subject {
         pipeline: String,
     },
     Iree,
+    /// ONNX Runtime.
+    Ort,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,11 +124,13 @@ pub struct Place {
 }
 
 impl Subject {
+    /// The language that it is tested in. isobit itself takes any.
     pub fn language(&self) -> Language {
         match self {
             Subject::Native => Language::Mlir,
             Subject::Mlir { .. } => Language::Upstream,
             Subject::Iree => Language::Iree,
+            Subject::Ort => Language::Ort,
         }
     }
 }

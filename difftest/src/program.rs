@@ -16,7 +16,7 @@ pub struct Program {
     pub body: Block,
     pub outputs: Vec<Var>,
     /// What follows the function's type.
-    pub attributes: String,
+    pub attributes: &'static str,
 }
 
 #[derive(Clone, Default)]

@@ -115,7 +115,8 @@ impl Plan {
         match self.subject {
             Subject::Native => 16,
             Subject::Mlir { .. } => 4,
-            _ => 1,
+            Subject::Iree => 1,
+            Subject::Ort => 50,
         }
     }
 

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use isobit_frontend::mlir::table::Role;
+use isobit_frontend::{mlir, onnx};
 use isobit_ir::DType;
 use isobit_midend::Rewrite;
 use serde::{Deserialize, Serialize};
@@ -102,7 +104,14 @@ impl Kind {
 /// The report at a campaign's end.
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        coverage(f, "ops", &self.ops, isobit_frontend::mlir::table::all().map(|op| op.name))?;
+        let known: Vec<String> = match self.ops.keys().any(|name| name.starts_with("onnx.")) {
+            true => onnx::operators().map(|name| format!("onnx.{name}")).collect(),
+            false => mlir::table::all()
+                .filter(|op| matches!(op.role, Role::Compute(_)))
+                .map(|op| op.name.to_owned())
+                .collect(),
+        };
+        coverage(f, "ops", &self.ops, known.iter().map(String::as_str))?;
         coverage(f, "types", &self.types, DType::ALL.iter().map(|dtype| dtype.name()))?;
         if !self.targets.is_empty() {
             coverage(f, "targets", &self.targets, [])?;

@@ -66,7 +66,7 @@ impl Generator {
         let params: Vec<Val> = params.iter().map(|&ty| self.variable(ty)).collect();
         let outer_repeats = self.repeats.len();
         self.repeats.extend(repeats);
-        self.sizes.charge(self.repeats.clone());
+        self.charge(&[], 1);
         self.scopes.push(Scope::default());
         self.scope().block.params = params.iter().map(|param| param.var).collect();
         let yields = build(self, &params);
@@ -120,7 +120,8 @@ impl Generator {
         let holders = self.visible(|ty| ty.shape.contains(&dim));
         let holder = self.dice.recent(&holders).unwrap_or_else(|| {
             assert!(self.sizes.is_known(dim), "a size that the program computes has a visible holder");
-            self.input(Ty::tensor(self.favourite, &[dim]), None)
+            let element = self.element();
+            self.input(Ty::tensor(element, &[dim]), None)
         });
         let size = self.measure(holder, holder.ty.shape.iter().position(|&other| other == dim).expect("it holds it"));
         self.name_size(dim, size);
@@ -159,8 +160,13 @@ impl Generator {
         self.inputs.iter().map(|input| input.value).chain(offered).filter(|value| test(&value.ty)).collect()
     }
 
+    /// Accounts for work that no statement shows: `steps` for each point of `space`.
+    pub fn charge(&mut self, space: &[Dim], steps: usize) {
+        self.sizes.charge([&self.repeats[..], space, &[Dim::Fixed(steps)]].concat());
+    }
+
     fn variable(&mut self, ty: Ty) -> Val {
-        self.sizes.charge([&self.repeats[..], &ty.shape].concat());
+        self.charge(&ty.shape, 1);
         self.program.types.push(ty.to_string());
         Val { var: Var(self.program.types.len() - 1), ty }
     }

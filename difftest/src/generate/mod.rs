@@ -9,6 +9,7 @@ mod indexing;
 mod layout;
 mod memrefs;
 mod named;
+mod onnx;
 mod operands;
 mod recipes;
 mod scalars;
@@ -28,7 +29,7 @@ use crate::dice::Dice;
 use crate::draw::{self, Mood};
 use crate::program::{Block, Program};
 
-/// Calls per program.
+/// Calls per program. Other compilers get half as many.
 const CALLS: usize = 8;
 /// The most scalar ops in an ordinary call, and in one of the large ones.
 const BUDGET: usize = 20_000;
@@ -46,13 +47,21 @@ named! {
         Upstream = "upstream",
         /// What IREE takes as input, and only defined behaviour.
         Iree = "iree",
+        /// ONNX graphs, with the behaviour that isobit gives to what ONNX leaves undefined.
+        Onnx = "onnx",
+        /// ONNX graphs in the types that ONNX Runtime has kernels for, and only defined behaviour.
+        Ort = "ort",
     }
 }
 
 impl Language {
     /// Whether programs have to mean the same to other compilers.
     pub fn is_portable(self) -> bool {
-        self != Language::Mlir
+        !matches!(self, Language::Mlir | Language::Onnx)
+    }
+
+    fn is_onnx(self) -> bool {
+        matches!(self, Language::Onnx | Language::Ort)
     }
 }
 
@@ -61,7 +70,8 @@ pub fn generate(seed: u64, number: u64, language: Language) -> Case {
     let mut dice = Dice::new(seed, number);
     loop {
         let mut generator = Generator::new(Dice::new(dice.bits(), 0), language);
-        for _ in 0..dice.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 7]) {
+        // IREE rejects so many programs that long ones would seldom run.
+        for _ in 0..dice.pick(if language == Language::Iree { &[1, 1, 2, 3] } else { &[1, 2, 2, 3, 3, 4, 4, 5, 7] }) {
             generator.apply_recipe();
         }
         let limit = if language.is_portable() { PORTABLE_BUDGET } else { BUDGET * dice.pick(&[1, 1, 5]) };
@@ -114,7 +124,10 @@ impl Generator {
             favourite: operands::any_element(&mut dice),
             dice,
             language,
-            program: Program::default(),
+            program: Program {
+                attributes: if language.is_onnx() { onnx::ATTRIBUTES } else { "" },
+                ..Program::default()
+            },
             sizes: Sizes::default(),
             inputs: Vec::new(),
             scopes: vec![Scope::default()],
@@ -130,10 +143,16 @@ impl Generator {
         scope.block.walk(&mut |statement| used.extend(statement.mentions()));
         let is_wanted = |value: &&Val| !used.contains(&value.var) || self.dice.percent(12);
         let outputs = scope.offered.iter().filter(is_wanted).chain(&self.inexact);
-        let is_returnable = |value: &&Val| self.language != Language::Iree || value.ty.kind == Kind::Tensor;
+        let is_returnable = |value: &&Val| match value.ty.kind {
+            Kind::Scalar => self.language != Language::Iree,
+            Kind::Index => !self.language.is_portable(),
+            _ => true,
+        };
         self.program.outputs = outputs.filter(is_returnable).map(|value| value.var).collect();
         self.program.body = Block { params: self.inputs.iter().map(|input| input.value.var).collect(), ..scope.block };
-        let calls = (0..CALLS).map(|position| self.call(position)).collect();
+        let calls = (0..if self.language.is_portable() { CALLS / 2 } else { CALLS })
+            .map(|position| self.call(position))
+            .collect();
         (!self.program.outputs.is_empty()).then_some(Case { program: self.program, calls })
     }
 
@@ -148,10 +167,11 @@ impl Generator {
             BUDGET
         };
         let sizes = self.sizes.draw(&mut self.dice, budget, is_large);
-        let mood = if is_portable {
-            self.dice.pick(&[Mood::Plain, Mood::Plain, Mood::NonFinite])
-        } else {
-            Mood::draw(&mut self.dice)
+        let mood = match self.language {
+            Language::Mlir | Language::Onnx => Mood::draw(&mut self.dice),
+            Language::Upstream | Language::Iree => self.dice.pick(&[Mood::Plain, Mood::Plain, Mood::NonFinite]),
+            // ONNX does not say what most ops make of a NaN.
+            Language::Ort => Mood::Plain,
         };
         let spoiled = (!is_portable && self.dice.percent(10)).then(|| self.dice.below(self.inputs.len().max(1)));
         let arguments = self.inputs.iter().enumerate();

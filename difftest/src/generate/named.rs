@@ -47,7 +47,7 @@ impl Generator {
         let left = self.restricted(left, &NUMBERS);
         let mut loops = left.ty.shape;
         loops.extend(out_axes.contains(&left_axes.len()).then(|| self.dim()));
-        self.sizes.charge([&self.repeats[..], &loops, &[Dim::Fixed(4)]].concat());
+        self.charge(&loops, 4);
         let right = self.like(left.ty.with_shape(&select(&loops, right_axes)));
         let ty = Ty::tensor(self.accumulator(left.ty.element), &select(&loops, out_axes));
         let out = self.initial(ty);
@@ -73,7 +73,7 @@ impl Generator {
             .map(|letter| if is_spatial(letter) { Dim::Fixed(extent) } else { of_input(letter) })
             .collect();
         let window = self.like(input.ty.with_shape(&shape));
-        self.sizes.charge([&self.repeats[..], &input.ty.shape, &[filters, Dim::Fixed(4 * extent * extent)]].concat());
+        self.charge(&[&input.ty.shape[..], &[filters]].concat(), 4 * extent * extent);
         let ty = input.ty.with_shape(&layouts[2].chars().map(of_input).collect::<Vec<_>>());
         let (out, list) = (self.initial(ty), format!("tensor<{}xi64>", ty.rank() - 2));
         let head = format!("{name} {{dilations = dense<{dilation}> : {list}, strides = dense<1> : {list}}}");
@@ -130,7 +130,7 @@ impl Generator {
     pub fn named_softmax(&mut self) {
         let (tensor, axis) = self.tensor_and_axis();
         let tensor = self.restricted(tensor, &NUMBERS[..3]);
-        self.sizes.charge([&self.repeats[..], &tensor.ty.shape, &[Dim::Fixed(20)]].concat());
+        self.charge(&tensor.ty.shape, 20);
         let out = self.destination(tensor.ty);
         let result = self.named(&format!("softmax dimension({axis})"), &[tensor], out);
         self.offer_rounded(result);

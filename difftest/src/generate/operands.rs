@@ -16,7 +16,9 @@ pub fn any_element(dice: &mut Dice) -> DType {
 
 impl Generator {
     pub fn element(&mut self) -> DType {
-        if self.dice.percent(65) { self.favourite } else { any_element(&mut self.dice) }
+        let element = if self.dice.percent(65) { self.favourite } else { any_element(&mut self.dice) };
+        // IREE's tools exchange .npy files, which have no bf16.
+        if element == DType::BF16 && self.language == Language::Iree { DType::F16 } else { element }
     }
 
     /// A type to accumulate in. Compilers differ in where they round sums of halves.
@@ -39,11 +41,13 @@ impl Generator {
         if !self.dice.percent(self.static_percent) {
             return self.sizes.dynamic(Rule::Free);
         }
-        Dim::Fixed(match self.dice.below(100) {
+        let size = match self.dice.below(100) {
             0..3 => draw::large_size(&mut self.dice),
             3..30 => self.dice.between(1, 4),
             _ => draw::small_size(&mut self.dice),
-        })
+        };
+        // Upstream's verifier rejects any slice of an axis that is statically empty.
+        Dim::Fixed(size.max(self.language.is_portable().into()))
     }
 
     pub fn shape(&mut self, least_rank: usize, most_rank: usize) -> Shape {

@@ -88,7 +88,7 @@ impl Generator {
     pub fn tosa_matmul(&mut self) {
         let a = self.tosa_operand(3, 3, &[DType::F32]);
         let columns = self.positive_dim();
-        self.sizes.charge([&self.repeats[..], &a.ty.shape, &[columns, Dim::Fixed(4)]].concat());
+        self.charge(&[&a.ty.shape[..], &[columns]].concat(), 4);
         let b = self.like(a.ty.with_shape(&[a.ty.shape[0], a.ty.shape[2], columns]));
         let point = Ty::tensor(DType::F32, &[Dim::Fixed(1)]);
         let zero =

@@ -21,6 +21,7 @@ pub enum Kind {
     MemRef,
     /// A memref with any offset and strides.
     View,
+    Torch,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +83,10 @@ impl fmt::Display for Ty {
             Kind::Tensor => write!(f, "tensor<{sizes}{element}>"),
             Kind::MemRef => write!(f, "memref<{sizes}{element}>"),
             Kind::View => write!(f, "memref<{sizes}{element}, strided<[{}], offset: ?>>", join(vec!["?"; self.rank()])),
+            Kind::Torch => {
+                let sign = if self.element.is_float() || self.element.is_unsigned() { "" } else { "s" };
+                write!(f, "!torch.vtensor<[{}],{sign}{element}>", join(self.shape).replace(' ', ""))
+            }
         }
     }
 }

@@ -1,14 +1,11 @@
 //! IREE: `iree-compile` for this processor, then `iree-run-module` for each call.
 
-use std::fs::{self, File};
-use std::io::BufReader;
-use std::path::Path;
+use std::fs;
 
 use isobit_ir::Module;
-use isobit_runtime::Tensor;
 
 use super::{Session, Trial, scratch_folder, tool};
-use crate::judge::{Precision, refusal, signature_of};
+use crate::judge::{Precision, signature_of};
 use crate::{Mismatch, Symptom};
 
 const COMPILE_FLAGS: &[&str] = &[
@@ -34,28 +31,14 @@ impl Session<'_> {
                 &format!("--function={}", trial.name),
                 &format!("--module={}", compiled.display()),
             ]);
-            let inputs = write_arguments(folder.path(), &trial.call.arguments);
+            let stem = folder.path().join("call");
+            let inputs = tool::write_arguments(&stem, &trial.call.arguments);
+            let outputs = tool::result_paths(&stem, signature_of(module, trial.name));
             run.args(inputs.iter().map(|path| format!("--input=@{}", path.display())));
-            let count = signature_of(module, trial.name).outputs.len();
-            let outputs: Vec<_> =
-                (0..count).map(|position| folder.path().join(format!("output{position}.npy"))).collect();
-            tool::run(
-                run.args(outputs.iter().map(|path| format!("--output=@{}", path.display()))),
-                place,
-                Symptom::WrongRefusal,
-            )?;
-            let read = |path| Tensor::read_npy(BufReader::new(File::open(path).expect("the tool wrote its output")));
-            Ok(outputs.iter().map(read).collect::<Result<_, _>>().map_err(refusal))
+            run.args(outputs.iter().map(|path| format!("--output=@{}", path.display())));
+            tool::run(&mut run, place, Symptom::WrongRefusal)?;
+            Ok(tool::read_results(&outputs))
         });
         Ok(())
     }
-}
-
-fn write_arguments(folder: &Path, arguments: &[Tensor]) -> Vec<std::path::PathBuf> {
-    let write = |(position, argument): (usize, &Tensor)| {
-        let path = folder.join(format!("input{position}.npy"));
-        File::create(&path).and_then(|mut file| argument.write_npy(&mut file)).expect("room for a temporary file");
-        path
-    };
-    arguments.iter().enumerate().map(write).collect()
 }

@@ -3,6 +3,7 @@
 mod iree;
 mod mlir;
 mod native;
+mod ort;
 mod passes;
 mod tool;
 
@@ -66,6 +67,7 @@ impl<'a> Session<'a> {
             (Mode::Passes | Mode::Explain, _) => self.compare_passes(&module, &trials),
             (Mode::Subject, Subject::Native) => self.compare_native(module, &trials),
             (Mode::Subject, Subject::Mlir { pipeline }) => self.compare_mlir(&module, pipeline, &trials),
+            (Mode::Subject, Subject::Ort) => self.compare_ort(&module, trials),
             (Mode::Subject, Subject::Iree) => self.compare_iree(&module, &trials),
         }
     }

@@ -3,6 +3,7 @@
 //! [`syntax`] parses the text into generic ops. [`table`] has a row for each op that we know, which gives its custom
 //! form and the function that imports it. [`import`] walks the ops and calls those functions.
 
+mod core_reader;
 mod dialects;
 pub mod import;
 mod linalg;
@@ -18,7 +19,10 @@ use isobit_ir::{Diagnostic, Module};
 pub fn import(text: &str) -> Result<Module, Diagnostic> {
     check_is_text(text)?;
     let document = syntax::parse(text, table::syntax_of)?;
-    import::module(&document)
+    match core_reader::find(&document) {
+        Some(core) => core_reader::read(&document, core),
+        None => import::module(&document),
+    }
 }
 
 /// Names the kinds of binary file that get taken for MLIR text. Their invalid bytes have become U+FFFD.

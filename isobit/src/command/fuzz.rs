@@ -9,7 +9,8 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use isobit_difftest::{
-    Campaign, DEFAULT_MLIR_PIPELINE, Finding, Plan, PlantedFault, Shard, Subject, Tally, Worker, WorkerCommand, merge,
+    Campaign, DEFAULT_MLIR_PIPELINE, Finding, Language, Plan, PlantedFault, Shard, Subject, Tally, Worker,
+    WorkerCommand, merge,
 };
 use isobit_runtime::{default_threads, fresh_seed};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -61,6 +62,9 @@ pub struct Fuzz {
     shrinks_per_kind: u64,
     #[command(flatten)]
     subject: SubjectOptions,
+    /// Generate ONNX graphs, not MLIR programs
+    #[arg(long, conflicts_with = "against")]
+    onnx: bool,
     /// Print the outcome as one JSON object
     #[arg(long)]
     json: bool,
@@ -96,6 +100,8 @@ enum Against {
     Mlir,
     /// iree-compile and iree-run-module
     Iree,
+    /// ONNX Runtime, through python3
+    Ort,
 }
 
 impl SubjectOptions {
@@ -104,6 +110,7 @@ impl SubjectOptions {
             Against::Native => Subject::Native,
             Against::Mlir => Subject::Mlir { pipeline: self.pass_pipeline.clone() },
             Against::Iree => Subject::Iree,
+            Against::Ort => Subject::Ort,
         }
     }
 }
@@ -145,8 +152,9 @@ impl Fuzz {
                 .map_err(|error| Report::new(format!("cannot handle signals: {error}")))?;
         }
         let (subject, planted) = (self.subject.subject(), self.subject.plant);
+        let language = if self.onnx { Language::Onnx } else { subject.language() };
         let campaign = Campaign {
-            plan: Plan { seed, first: self.first, shard: self.shard, language: subject.language(), subject, planted },
+            plan: Plan { seed, first: self.first, shard: self.shard, language, subject, planted },
             folder: folder.to_owned(),
             programs: self.programs.or(self.time.is_none().then_some(DEFAULT_PROGRAMS)),
             time: self.time,

@@ -26,7 +26,7 @@ pub use dense::{Dense, Elements};
 pub use dominance::Dominators;
 pub use format::{Draft, Syntax};
 use isobit_ir::{Diagnostic, Location};
-pub use lexer::Kind;
+pub use lexer::{Kind, hex_byte};
 pub use names::Argument;
 pub use types::{FunctionTy, Shaped, Signedness, Ty};
 
