@@ -48,7 +48,7 @@ const RECIPES: &[(usize, &[Language], Recipe)] = &[
     (5, NOT_IREE, Generator::memref_updates),
     (3, MLIR, Generator::named_product),
     (2, MLIR, Generator::named_window),
-    (2, MLIR, Generator::named_elementwise),
+    (2, NOT_IREE, Generator::named_elementwise),
     (3, MLIR, Generator::named_layout),
     (1, MLIR, Generator::named_reduce),
     (1, OURS, Generator::named_softmax),

@@ -36,8 +36,10 @@ impl Tensor {
 
     pub fn write_npy(&self, mut writer: impl Write) -> io::Result<()> {
         const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x01\x00";
-        let shape: String = self.shape.iter().map(|size| format!("{size},")).collect();
-        let header = format!("{{'descr': '<{}', 'fortran_order': False, 'shape': ({shape})}}", type_code(self.dtype));
+        // IREE reads only NumPy's own spelling, down to the last comma.
+        let sizes: Vec<String> = self.shape.iter().map(usize::to_string).collect();
+        let shape = sizes.join(", ") + if sizes.len() == 1 { "," } else { "" };
+        let header = format!("{{'descr': '<{}', 'fortran_order': False, 'shape': ({shape}), }}", type_code(self.dtype));
         let prefix = MAGIC_AND_VERSION.len() + 2;
         let length = (prefix + header.len() + 1).next_multiple_of(64) - prefix;
         let header = format!("{header:0$}\n", length - 1);
