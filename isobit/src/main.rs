@@ -1,3 +1,4 @@
 fn main() -> std::process::ExitCode {
-    isobit::command::main(std::env::args_os().collect()).into()
+    let mut words = std::env::args_os();
+    isobit::command::main(words.next().unwrap_or_default().into(), Vec::new(), words.collect()).into()
 }

@@ -4,7 +4,8 @@
 >>> outputs = module(x, mask=mask)
 """
 
-from ._errors import CompileError, Error, RunError
+from ._check import check
+from ._errors import CheckError, CompileError, Error, RunError
 from ._module import Module, compile, interpret, load
 from ._native import VERSION as __version__
 from ._native import trim_memory
@@ -12,6 +13,7 @@ from ._session import InferenceSession, NodeArg, SessionOptions
 from ._signature import Port, Signature
 
 __all__ = [
+    "CheckError",
     "CompileError",
     "Error",
     "InferenceSession",
@@ -22,6 +24,7 @@ __all__ = [
     "SessionOptions",
     "Signature",
     "__version__",
+    "check",
     "compile",
     "interpret",
     "load",

@@ -27,3 +27,7 @@ class CompileError(Error):
 
 class RunError(Error):
     """A call was refused: the arguments do not fit, or a check in the program failed. The module still works."""
+
+
+class CheckError(Error):
+    """`check` found a mismatch, or had no call to compare."""

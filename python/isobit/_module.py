@@ -130,14 +130,23 @@ def load(path: Path, *, function: str | None = None, threads: int | None = None,
     return Module(_native.Executable.load(path), None, _Settings(function, threads, seed))
 
 
+def is_text(source: str) -> bool:
+    """Whether a string is MLIR text, not a path."""
+    return bool(re.search(r"[{\n]", source)) and not os.path.exists(source)
+
+
+def serialized(model: bytes | ModelProto) -> bytes:
+    if not isinstance(model, bytes) and not hasattr(model, "SerializeToString"):
+        raise TypeError(f"expected a path, MLIR text or an ONNX model, not {type(model).__name__}")
+    return model if isinstance(model, bytes) else model.SerializeToString()
+
+
 def _import(source: Source) -> _native.Program:
-    if isinstance(source, str) and re.search(r"[{\n]", source) and not os.path.exists(source):
+    if isinstance(source, str) and is_text(source):
         return _native.Program.from_mlir("<string>", source)
     if isinstance(source, (str, os.PathLike)):
         return _native.Program.read(source)
-    if not isinstance(source, bytes) and not hasattr(source, "SerializeToString"):
-        raise TypeError(f"expected a path, MLIR text or an ONNX model, not {type(source).__name__}")
-    return _native.Program.from_onnx("<model>", source if isinstance(source, bytes) else source.SerializeToString())
+    return _native.Program.from_onnx("<model>", serialized(source))
 
 
 def _unpickle(version: int, library: bytes | None, text: str | None, settings: _Settings) -> Module:

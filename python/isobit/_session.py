@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from ._errors import CompileError, RunError
 from ._module import Source, compile
 from ._signature import Port
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _PROVIDER = "CPUExecutionProvider"
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ._arrays import numpy_dtype
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,9 @@ def parse_entries(text: str) -> dict[str, Signature]:
 
 
 def _port(port: dict[str, Any]) -> Port:
+    # Importing NumPy takes longer than most compilations, so the command does without it.
+    from ._arrays import numpy_dtype
+
     shape = None if port["shape"] is None else tuple(map(_size, port["shape"]))
     return Port(port["name"], numpy_dtype(port["dtype"]), shape, port["kind"] == "MemRef")
 

@@ -109,8 +109,8 @@ impl Executable {
 }
 
 #[pyfunction]
-fn run_command(py: Python, words: Vec<OsString>) -> u8 {
-    py.detach(|| isobit::command::main(words))
+fn run_command(py: Python, program: PathBuf, options: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| isobit::command::main(program, options, arguments))
 }
 
 /// Gives the memory that is kept for later calls back to the system.

@@ -38,3 +38,19 @@ def test_the_rust_example(run, root, built):
 
 def test_batch_inference_on_dask(run, root):
     assert "same bits" in run(sys.executable, root / "examples/dask/batch_inference.py")
+
+
+def test_fuzz_shards_on_dask(run, root, tmp_path):
+    options = ["--seed=3", "--programs=12", "--plant=swapped-operands", "--shrinks-per-kind=100"]
+    run(
+        sys.executable,
+        root / "examples/dask/fuzz_shards.py",
+        "--shards=3",
+        "--out",
+        tmp_path / "all",
+        *options,
+        status=1,
+    )
+    run("isobit", "fuzz", *options, "--out", tmp_path / "one", status=1)
+    findings = [sorted(path.name for path in (tmp_path / name / "findings").iterdir()) for name in ("all", "one")]
+    assert findings[0] == findings[1] != []

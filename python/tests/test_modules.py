@@ -126,3 +126,16 @@ def test_the_package_has_the_command(run, root):
     command = [sys.executable, "-m", "isobit", "run", root / "examples/running_sum.mlir"]
     assert run(*command, "--input=3xf64=1") == "result[0]: 3xf64=1 2 3\n"
     assert "unexpected argument" in run(*command, "--wrong", status=2)
+
+
+def test_check(root):
+    assert "5" in isobit.check(root / "examples/running_sum.mlir", runs=5, seed=1)
+    never = """func.func @never(%x: i1) {
+      %false = arith.constant false
+      cf.assert %false, "no input will do"
+      return
+    }"""
+    with pytest.raises(isobit.CheckError, match="no input will do"):
+        isobit.check(never, runs=3)
+    with pytest.raises(isobit.CompileError, match="absent.mlir"):
+        isobit.check("absent.mlir")

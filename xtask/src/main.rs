@@ -1,7 +1,9 @@
 //! Set-up, build, test and lint chores: `cargo xtask --help`. Each installs what it needs first.
 
+mod bench;
 mod bindings;
 mod dependencies;
+mod dist;
 mod process;
 mod python;
 mod system;
@@ -29,8 +31,12 @@ enum Task {
         #[arg(long)]
         release: bool,
     },
-    /// Runs every test; further arguments go to `cargo test`
+    /// Runs every test; with further arguments, only `cargo test` with those
     Test(Forwarded),
+    /// Builds the command, the runtime for C and the wheel into target/dist
+    Dist,
+    /// Installs other engines and times isobit beside them: workloads or groups first, then the options of bench/bench.py
+    Bench(Forwarded),
     /// Checks formatting, lints, the dependencies between crates and the generated bindings
     Lint,
     /// Generates runtime/src/abi.rs from runtime/include/isobit.h
@@ -62,8 +68,11 @@ fn perform(task: Task) -> Result<()> {
         }
         Task::Test(Forwarded { arguments }) => {
             system::ensure_llvm()?;
-            cargo("test").args(["--workspace", "--no-fail-fast"]).args(arguments).run()
+            cargo("test").args(["--workspace", "--no-fail-fast"]).args(&arguments).run()?;
+            if arguments.is_empty() { python::test() } else { Ok(()) }
         }
+        Task::Dist => dist::build(),
+        Task::Bench(Forwarded { arguments }) => bench::run(&arguments),
         Task::Lint => lint(),
         Task::Bindings => bindings::write(),
         Task::Python(Forwarded { arguments }) => python::interpreter()?.args(arguments).hand_over(),

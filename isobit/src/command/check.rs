@@ -70,6 +70,7 @@ impl Check {
 }
 
 fn describe(call: &Call) -> String {
-    let inputs: String = call.arguments.iter().map(|argument| format!(" --input='{argument:.64}'")).collect();
+    let inputs: String =
+        call.arguments.iter().map(|argument| format!(" --input='{}'", argument.abridged(64))).collect();
     format!("the call was --threads={} --seed={}{inputs}", call.threads, call.seed)
 }

@@ -16,7 +16,7 @@ mod watch;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use isobit_difftest::WorkerCommand;
@@ -57,12 +57,13 @@ enum Command {
     },
 }
 
-/// Runs a command line, whose first word is the program's name, and returns the exit status: 0, 1 for an error or a
-/// mismatch, and 2 for wrong usage.
-pub fn main(words: Vec<OsString>) -> u8 {
+/// Runs a command line, and returns the exit status: 0, 1 for an error or a mismatch, and 2 for wrong usage.
+///
+/// `program` with `options` is how this command is started, which `check` and `fuzz` do for their workers.
+pub fn main(program: PathBuf, options: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
     on_large_stack(|| {
-        let program = words.first().cloned().unwrap_or_default().into();
-        let worker = WorkerCommand { program, arguments: vec!["worker".into()] };
+        let words = [vec!["isobit".into()], arguments].concat();
+        let worker = WorkerCommand { program, arguments: [options, vec!["worker".into()]].concat() };
         let command = match Arguments::try_parse_from(opt::respell(words)) {
             Ok(arguments) => arguments.command,
             Err(usage) => {
