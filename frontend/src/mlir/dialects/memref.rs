@@ -8,6 +8,7 @@ use super::arith::{CAST, apply, case_of, integer_class};
 use super::elementwise::{Class, wrapped};
 use super::scf::execute_region;
 use super::shapes::{self, DIM, RANK, checked_indices, declared_sizes};
+use super::views::address;
 use crate::mlir::import::{Item, MemRef, Node, Unranked};
 use crate::mlir::syntax::{Attr, Result, Ty};
 use crate::mlir::table::{OpDef, op, yielding};
@@ -87,7 +88,7 @@ fn alloc(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let capacity = (reach + 1).value(b);
     b.check_sizes(&[capacity]);
     let whole = MemRef::allocate(b, dtype, &[capacity], |_, _| 0);
-    let view = MemRef { offset: layout[0], sizes, strides: layout[1..].into(), ..whole };
+    let view = MemRef { offset: layout[0], sizes, strides: layout[1..].into(), is_distinct: false, ..whole };
     view.check_inside_buffer(b);
     Ok(vec![view.into()])
 }
@@ -207,17 +208,15 @@ fn materialize(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     }
 }
 
-/// For each retained memref, whether it takes over the duty to free its buffer. That decides only who frees and who
-/// copies, so a buffer that may be the same counts as the same.
+/// For each retained memref, whether it takes over the duty to free its buffer.
 fn ownership(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let (freed, retained) = (node.op.segment(0)?.len(), node.op.segment(2)?.len());
     let mut results = Vec::new();
     for kept in 2 * freed..2 * freed + retained {
         let mut is_owner = b.bool(false);
         for position in 0..freed {
-            if node.any_memref(kept)?.may_alias(b, &node.any_memref(position)?) {
-                is_owner = b.or(is_owner, node.condition(freed + position)?);
-            }
+            let is_same = address(node, kept)?.equals(address(node, position)?);
+            is_owner = (is_same & node.condition(freed + position)? | is_owner).value(b);
         }
         results.push(Num { value: is_owner, dtype: DType::Bool }.into());
     }

@@ -10,7 +10,7 @@ use super::shapes::{self, COLLAPSE, EXPAND, RESHAPE, SLICE, Slice, declared_size
 use crate::mlir::import::{Item, MemRef, Node};
 use crate::mlir::syntax::{Attr, Draft, Parser, Result};
 use crate::mlir::table::{OpDef, custom, op};
-use crate::tensor::{Arith, ix, select};
+use crate::tensor::{Arith, ix, known, select};
 
 pub const OPS: &[OpDef] = &[
     op("memref.cast", CAST, forward),
@@ -32,6 +32,9 @@ pub const OPS: &[OpDef] = &[
     custom("memref.transpose", parse_transpose, transpose),
     op("memref.view", "%t [ %index ] [ %index* ] : !t to !r => r", view_of_bytes),
     op("memref.extract_strided_metadata", "%t : !t -> !r* => r", metadata),
+    op("memref.extract_aligned_pointer_as_index", "%t : !t -> !r => r", |_, node| {
+        Ok(vec![Item::index(address(node, 0)?)])
+    }),
 ];
 
 fn subview(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
@@ -39,7 +42,9 @@ fn subview(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let slice = Slice::read(b, node, 1, &memref.sizes, node.result_shape()?)?;
     let offset = memref.position(b, &slice.spans.iter().map(|span| span.start).collect::<Values>());
     let strides = slice.kept.iter().map(|&axis| b.mul(memref.strides[axis], slice.spans[axis].step)).collect();
-    Ok(vec![MemRef { offset, sizes: slice.sizes(), strides, ..memref }.into()])
+    let is_distinct =
+        memref.is_distinct && slice.spans.iter().all(|span| known(b, span.step).is_some_and(|step| step != 0));
+    Ok(vec![MemRef { offset, sizes: slice.sizes(), strides, is_distinct, ..memref }.into()])
 }
 
 fn reinterpret_cast(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
@@ -48,7 +53,8 @@ fn reinterpret_cast(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let is_complete = offsets.len() == 1 && sizes.len() == rank && strides.len() == rank;
     node.require(is_complete, "needs one offset, and a size and a stride for each dimension")?;
     b.check_sizes(&sizes);
-    let view = MemRef { offset: offsets[0], sizes, strides, open_rank: None, ..node.any_memref(0)? };
+    let view =
+        MemRef { offset: offsets[0], sizes, strides, open_rank: None, is_distinct: false, ..node.any_memref(0)? };
     view.check_inside_buffer(b);
     Ok(vec![view.into()])
 }
@@ -129,7 +135,11 @@ fn view_of_bytes(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let fits = shift.at_least(0) & shift.at_most(ix(available) - length);
     fits.check(b, "a view of {} bytes from {} leaves its buffer of {} bytes", &[length, shift, available]);
     let first_byte = Some(bytes.first_byte.map_or(shift, |outer| b.add(outer, shift)));
-    Ok(vec![MemRef { first_byte, is_constant: bytes.is_constant, ..view }.into()])
+    Ok(vec![MemRef { first_byte, is_constant: bytes.is_constant, address: bytes.address, ..view }.into()])
+}
+
+pub fn address(node: Node, position: usize) -> Result<Value> {
+    node.any_memref(position)?.address.ok_or_else(|| node.error("can't be used in the body of an op on tensors"))
 }
 
 fn metadata(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
@@ -137,8 +147,15 @@ fn metadata(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let (sizes, strides) = Default::default();
     let base = MemRef { offset: b.index(0), sizes, strides, ..memref.clone() };
     // The base has rank 0, and so one element, even if its buffer has none.
-    let takes_only_buffer =
-        |user: &str| matches!(user, "memref.reinterpret_cast" | "memref.dealloc" | "bufferization.dealloc");
+    let takes_only_buffer = |user: &str| {
+        matches!(
+            user,
+            "memref.reinterpret_cast"
+                | "memref.extract_aligned_pointer_as_index"
+                | "memref.dealloc"
+                | "bufferization.dealloc"
+        )
+    };
     let mut users = node.op.results.first().into_iter().flat_map(|base| &node.cx.document.values[base.0].users);
     if !users.all(|user| takes_only_buffer(user)) {
         base.check_inside_buffer(b);

@@ -199,20 +199,24 @@ fn extent(size: Option<i64>) -> Extent {
 
 /// Adds the parameters for one input. Engines have checked its sizes, but not its strides.
 fn entry_argument(b: &mut Builder, ty: &Ty) -> Result<Item> {
-    let types = Item::flat_types(ty)?;
-    let strides = if let Ty::MemRef(_) = ty { ty.shape().map_or(isobit_ir::MAX_RANK, <[_]>::len) } else { 0 };
+    let (mut types, mut strides) = (Item::flat_types(ty)?, 0);
+    if let Ty::MemRef(_) = ty {
+        // A port has no address.
+        types.pop();
+        strides = ty.shape().map_or(isobit_ir::MAX_RANK, <[_]>::len);
+    }
     let is_size = |position: usize| (1..types.len() - strides).contains(&position);
     let params =
         (0..types.len()).map(|position| if is_size(position) { b.size_param() } else { b.param(types[position]) });
     let params: Values = params.collect();
+    let odd_argument =
+        || Diagnostic::error(format!("an argument of `{}` has to be a scalar or a ranked tensor", ty.element()));
     match ty {
+        Ty::MemRef(_) if ty.odd_width().is_some() => Err(odd_argument()),
         _ if let Some(bits) = ty.odd_width() => match Item::unflatten(b, ty, &params)? {
             Item::Num(num) => Ok(extended(num, bits).emit(b).into()),
             Item::Tensor(tensor) => Ok(map(b, tensor.dtype, [tensor], |_, [x]| extended(x, bits)).into()),
-            _ => Err(Diagnostic::error(format!(
-                "an argument of `{}` has to be a scalar or a ranked tensor",
-                ty.element()
-            ))),
+            _ => Err(odd_argument()),
         },
         Ty::MemRef(_) => Ok(MemRef::from_raw_values(supported_dtype(ty)?, ty.shape().is_some(), &params).into()),
         Ty::TorchTensor(shaped) => Item::unflatten(b, &Ty::Tensor(shaped.clone()), &params),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use isobit_ir::{Builder, Data, Op, Type, Value, Values};
 
-use super::{Context, Item, MemRef, Node, role, supported_dtype};
+use super::{ADDRESS_STEP, Context, Item, MemRef, Node, role, supported_dtype};
 use crate::mlir::syntax::{Attr, Elements, Result, Ty};
 use crate::mlir::table::Role;
 use crate::tensor::{Arith, Tensor, indices};
@@ -16,8 +16,10 @@ pub type Globals = RefCell<BTreeMap<usize, MemRef>>;
 impl<'a> Context<'a> {
     /// The memory of a global. That of a scalar has rank 0.
     pub fn global_buffer(&'a self, b: &mut Builder, name: &str) -> Result<MemRef> {
-        if let Some(buffer) = self.globals.borrow().get(&self.symbols.position(name)?) {
-            return Ok(buffer.clone());
+        let position = self.symbols.position(name)?;
+        let address = Some(b.index(!(position as i64) * ADDRESS_STEP));
+        if let Some(buffer) = self.globals.borrow().get(&position) {
+            return Ok(MemRef { address, ..buffer.clone() });
         }
         let global = self.symbol(name)?;
         let (ty, sizes) = layout(b, global)?;
@@ -31,7 +33,7 @@ impl<'a> Context<'a> {
             }
             _ => initialized(b, global)?,
         };
-        Ok(MemRef { is_constant: true, ..memref })
+        Ok(MemRef { is_constant: true, address, ..memref })
     }
 
     /// What a global tensor or scalar holds now.

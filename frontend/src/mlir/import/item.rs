@@ -113,12 +113,13 @@ impl Item {
         })
     }
 
-    /// The IR types of the values that an item of type `ty` is spread over. They are those of an entry's ports.
+    /// The IR types of the values that an item of type `ty` is spread over: those of an entry's port, and a
+    /// memref's address.
     pub fn flat_types(ty: &Ty) -> Result<Vec<Type>> {
         let element = supported_dtype(ty)?.storage();
         let (first, indices) = match (ty, ty.shape()) {
-            (Ty::MemRef(_), Some(shape)) => (Type::Buffer(element), 2 + 2 * shape.len()),
-            (Ty::MemRef(_), None) => (Type::Buffer(element), 3 + 2 * MAX_RANK),
+            (Ty::MemRef(_), Some(shape)) => (Type::Buffer(element), 3 + 2 * shape.len()),
+            (Ty::MemRef(_), None) => (Type::Buffer(element), 4 + 2 * MAX_RANK),
             (_, Some(shape)) => (Type::tensor(element, shape.len()), 0),
             (Ty::Tensor(_) | Ty::TorchTensor(_) | Ty::Vector(_), None) => (Type::tensor(element, 1), 1 + MAX_RANK),
             _ => (element.into(), 0),
@@ -130,6 +131,10 @@ impl Item {
     pub fn flatten(self, b: &mut Builder, ty: &Ty) -> Result<Values> {
         let values = match self.conform(b, ty)? {
             Item::Tensor(tensor) if ty.shape().is_none() => Item::Unranked(Unranked::of(b, tensor)).values(b)?,
+            Item::MemRef(memref) => {
+                let address = memref.address.unwrap_or_else(|| b.index(0));
+                memref.values(b)?.into_iter().chain([address]).collect()
+            }
             item => item.values(b)?,
         };
         if b.types(&values)[..] != Item::flat_types(ty)? {

@@ -22,12 +22,17 @@ pub struct MemRef {
     pub is_constant: bool,
     /// For a `memref.view`, whose buffer holds bytes: where its element 0 starts. The rest counts elements as ever.
     pub first_byte: Option<Value>,
+    /// Whether the way that the view was made shows that no two indices share an element.
+    pub is_distinct: bool,
+    /// A number that tells buffers apart, in a program that asks for their addresses.
+    pub address: Option<Value>,
 }
 
 /// What a type says of an offset and of strides.
 struct Layout {
     offset: Option<i64>,
     strides: Vec<Option<Value>>,
+    is_dense: bool,
 }
 
 impl MemRef {
@@ -44,6 +49,8 @@ impl MemRef {
             open_rank: None,
             is_constant: false,
             first_byte: None,
+            is_distinct: true,
+            address: None,
         }
     }
 
@@ -60,7 +67,7 @@ impl MemRef {
     ) -> MemRef {
         let buffer = b.alloc(dtype.storage(), sizes);
         let memref = MemRef::dense(b, dtype, buffer, sizes);
-        memref.write_each(b, LoopKind::Independent, element);
+        memref.write_each(b, element);
         memref
     }
 
@@ -82,8 +89,7 @@ impl MemRef {
     /// Overwrites the view with what `element` computes from each index. That must not read this buffer.
     pub fn fill<E: Arith>(&self, b: &mut Builder, element: impl FnMut(&mut Builder, &[Value]) -> E) -> Result<()> {
         self.check_writable(b)?;
-        let kind = if self.is_injective(b) { LoopKind::Independent } else { LoopKind::Sequential };
-        self.write_each(b, kind, element);
+        self.write_each(b, element);
         Ok(())
     }
 
@@ -146,7 +152,10 @@ impl MemRef {
         // Only a view with elements matters, so each size may be taken as at least 1.
         let nonempty = (!self.is_empty()).value(b);
         let (dense, mut reach) = (MemRef::dense_strides(b, &self.sizes), b.index(0));
-        if known(b, nonempty) == Some(0) || axes.iter().all(|&axis| b.resolve(self.strides[axis]) == dense[axis]) {
+        if self.is_distinct
+            || known(b, nonempty) == Some(0)
+            || axes.iter().all(|&axis| b.resolve(self.strides[axis]) == dense[axis])
+        {
             return true;
         }
         while let Some(next) = axes.iter().rposition(|&axis| b.proves_at_most(reach, 1, self.strides[axis])) {
@@ -223,12 +232,16 @@ impl MemRef {
             open_rank,
             is_constant: false,
             first_byte: None,
+            is_distinct: false,
+            address: None,
         }
     }
 
-    /// The same, for a view that is known to be of this type.
+    /// The same with the address after them, for a view that is known to be of this type.
     pub(super) fn from_values(b: &mut Builder, dtype: DType, ty: &Shaped, values: &[Value]) -> Result<MemRef> {
-        let mut memref = MemRef::from_raw_values(dtype, ty.shape.is_some(), values);
+        let (values, address) = values.split_at(values.len() - 1);
+        let mut memref =
+            MemRef { address: Some(address[0]), ..MemRef::from_raw_values(dtype, ty.shape.is_some(), values) };
         let Some(shape) = &ty.shape else { return Ok(memref) };
         memref.sizes = with_static(b, &memref.sizes, shape);
         let layout = Layout::of(b, ty, &memref.sizes)?;
@@ -236,6 +249,7 @@ impl MemRef {
     }
 
     fn with_layout(mut self, b: &mut Builder, layout: &Layout) -> MemRef {
+        self.is_distinct |= layout.is_dense;
         self.offset = layout.offset.map_or(self.offset, |offset| b.index(offset));
         self.strides
             .iter_mut()
@@ -268,14 +282,14 @@ impl MemRef {
         }
     }
 
-    fn write_each<E: Arith>(
-        &self,
-        b: &mut Builder,
-        kind: LoopKind,
-        mut element: impl FnMut(&mut Builder, &[Value]) -> E,
-    ) {
+    fn write_each<E: Arith>(&self, b: &mut Builder, mut element: impl FnMut(&mut Builder, &[Value]) -> E) {
         let (zero, one) = (b.index(0), b.index(1));
-        let loops: Vec<_> = self.sizes.iter().map(|&size| b.begin(Op::For(kind), &[zero, size, one])).collect();
+        let is_injective = self.is_injective(b);
+        let loops = self.sizes.iter().enumerate().map(|(axis, &size)| {
+            let is_free = is_injective || axis + 1 == self.sizes.len() && b.proves_at_most(zero, 1, self.strides[axis]);
+            b.begin(Op::For(if is_free { LoopKind::Independent } else { LoopKind::Sequential }), &[zero, size, one])
+        });
+        let loops: Vec<_> = loops.collect();
         let at: Values = loops.iter().map(|pending| pending.params[0]).collect();
         let (element, position) = (element(b, &at).cast(self.dtype).value(b), self.position(b, &at));
         self.write(b, position, element);
@@ -287,12 +301,17 @@ impl Layout {
     fn of(b: &mut Builder, ty: &Shaped, sizes: &[Value]) -> Result<Layout> {
         let Some(layout) = &ty.layout else {
             return Ok(Layout {
+                is_dense: true,
                 offset: Some(0),
                 strides: MemRef::dense_strides(b, sizes).into_iter().map(Some).collect(),
             });
         };
         let (offset, strides) = MemRef::strided_layout(layout, sizes.len())?;
-        Ok(Layout { offset, strides: strides.into_iter().map(|stride| stride.map(|stride| b.index(stride))).collect() })
+        Ok(Layout {
+            is_dense: false,
+            offset,
+            strides: strides.into_iter().map(|stride| stride.map(|stride| b.index(stride))).collect(),
+        })
     }
 }
 

@@ -15,7 +15,7 @@ mod symbols;
 use std::cell::{Cell, RefCell};
 
 pub use function::module;
-use isobit_ir::{Builder, Diagnostic, Op, Value, Values};
+use isobit_ir::{Builder, Diagnostic, Op, Type, Value, Values};
 pub use item::{Item, Unranked, extended, flatten_all, unflatten_all};
 pub use memref::MemRef;
 pub use node::{Node, supported_dtype};
@@ -23,7 +23,7 @@ use symbols::Symbols;
 
 use super::syntax::{Attr, Block, Document, Operation, Result, Ssa};
 use super::table::{self, Role};
-use crate::tensor::known;
+use crate::tensor::{Arith, ix, known};
 
 /// Attributes that only promise or suggest something, so that ignoring them is always right.
 const HINTS: &[&str] = &[
@@ -54,6 +54,9 @@ const HINTS: &[&str] = &[
     "writable",
 ];
 
+/// Buffers are given addresses this far apart, so that they look aligned. Globals have the negative ones.
+const ADDRESS_STEP: i64 = 1 << 12;
+
 /// The state of the import of one part of a file.
 pub struct Context<'a> {
     pub document: &'a Document,
@@ -74,7 +77,13 @@ impl<'a> Context<'a> {
 
     /// Makes `value` stand for `item`, which has to fit its type.
     pub fn bind(&self, b: &mut Builder, value: Ssa, item: Item) -> Result<()> {
-        let item = item.conform(b, self.document.ty(value))?;
+        let mut item = item.conform(b, self.document.ty(value))?;
+        if let Item::MemRef(MemRef { address: address @ None, .. }) = &mut item
+            && self.symbols.compares_buffers
+            && !b.computes_elements()
+        {
+            *address = Some(((ix(b.op(Op::Tick, &[], Type::INDEX)) + 1) * ADDRESS_STEP).value(b));
+        }
         self.items.borrow_mut()[value.0] = item;
         Ok(())
     }

@@ -18,6 +18,8 @@ pub struct Symbols<'a> {
     positions: FxHashMap<&'a str, usize>,
     /// Ops outside functions that we don't know.
     unknown: Vec<&'a Operation>,
+    /// Whether any op tells buffers apart.
+    pub compares_buffers: bool,
 }
 
 impl<'a> Symbols<'a> {
@@ -25,6 +27,11 @@ impl<'a> Symbols<'a> {
         let mut symbols = Symbols::default();
         symbols.collect(&part.ops, part.has_dumps)?;
         check_supported(symbols.all.iter().map(|&(_, op)| op).chain(symbols.unknown.iter().copied()))?;
+        let mut note = |op: &Operation| {
+            symbols.compares_buffers |=
+                matches!(&*op.name, "memref.extract_aligned_pointer_as_index" | "bufferization.dealloc");
+        };
+        part.ops.iter().for_each(|op| op.walk(&mut note));
         Ok(symbols)
     }
 

@@ -155,3 +155,34 @@ func.func @dma(%x: memref<2x3xi32>) -> memref<4xi32, 1> {
   memref.dma_wait %tag[%c0], %c3 : memref<1xi32>
   return %near : memref<4xi32, 1>
 }
+
+// A tensor keeps what its memref held when it was made.
+// CALL: snapshot
+// INPUT: 40xi32=5
+// OUTPUT: 40xi32=10
+// OUTPUT: 40xi32=0
+func.func @snapshot(%x: memref<?xi32>) -> tensor<?xi32> {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : memref<?xi32>
+  %before = bufferization.to_tensor %x : memref<?xi32> to tensor<?xi32>
+  %zeros = tensor.empty(%n) : tensor<?xi32>
+  bufferization.materialize_in_destination %zeros in writable %x : (tensor<?xi32>, memref<?xi32>) -> ()
+  %0 = arith.addi %before, %before : tensor<?xi32>
+  return %0 : tensor<?xi32>
+}
+
+// The tensor is read from the memref that it is written to, back to front.
+// CALL: reverse_through_tensor
+// INPUT: 4xi32=1 2 3 4
+// OUTPUT: 4xi32=4 3 2 1
+func.func @reverse_through_tensor(%x: memref<?xi32>) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : memref<?xi32>
+  %reversed = tensor.generate %n {
+  ^bb0(%i: index):
+    %0 = affine.load %x[symbol(%n) - %i - 1] : memref<?xi32>
+    tensor.yield %0 : i32
+  } : tensor<?xi32>
+  bufferization.materialize_in_destination %reversed in writable %x : (tensor<?xi32>, memref<?xi32>) -> ()
+  return
+}
