@@ -15,6 +15,7 @@ mod ownership;
 mod reductions;
 mod rewriter;
 mod simplify;
+mod stage_copies;
 mod unroll;
 mod vectorize;
 
@@ -68,6 +69,13 @@ pub const PIPELINE: &[Pass] = &[
     SIMPLIFY,
     Pass { name: "vectorize", about: "run one loop of each nest in the lanes of vectors", run: vectorize::vectorize },
 ];
+
+/// A pass that only runs on request: after `bufferize`, and before `count-references`.
+pub const STAGE_COPIES: Pass = Pass {
+    name: "stage-copies",
+    about: "on request: stage each loop nest's footprint through local buffers",
+    run: stage_copies::stage_copies,
+};
 
 /// Runs [`PIPELINE`], and shows the module to `after_pass` after each pass.
 pub fn optimize(module: &mut Module, context: &mut Context, mut after_pass: impl FnMut(&Pass, &mut Module)) {

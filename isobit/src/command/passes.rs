@@ -1,6 +1,6 @@
 //! Pass names on `isobit opt`'s command line: ours, and mlir-opt's for the same jobs.
 
-use isobit_midend::{PIPELINE, Pass};
+use isobit_midend::{PIPELINE, Pass, STAGE_COPIES};
 
 use super::error_with_help;
 use crate::Report;
@@ -30,6 +30,7 @@ const UPSTREAM: &[(&str, &str)] = &[
     ("convert-linalg-to-affine-loops", "bufferize"),
     ("convert-linalg-to-loops", "bufferize"),
     ("convert-linalg-to-parallel-loops", "bufferize"),
+    ("affine-data-copy-generate", STAGE_COPIES.name),
     ("buffer-deallocation", "count-references"),
     ("buffer-deallocation-pipeline", "count-references"),
     ("affine-super-vectorize", "vectorize"),
@@ -48,22 +49,30 @@ pub fn plan(pipelines: &[String], mut remaining: &'static [Pass]) -> Result<Vec<
     for name in pipelines.iter().flat_map(|pipeline| names_in(pipeline)) {
         let unknown = || error_with_help(format!("there is no pass `{name}`"), "`isobit opt --list-passes` lists them");
         let ours = our_name(&name).ok_or_else(unknown)?;
-        if let Some(position) = remaining.iter().position(|pass| pass.name == ours) {
+        let stages_copies = ours == STAGE_COPIES.name;
+        let last = if stages_copies { "bufferize" } else { ours };
+        if let Some(position) = remaining.iter().position(|pass| pass.name == last) {
             passes.extend(remaining.split_off(..=position).into_iter().flatten());
+        }
+        if stages_copies {
+            if !remaining.iter().any(|pass| pass.name == "count-references") {
+                return Err(Report::new(format!("`{name}` has to run before `count-references`")));
+            }
+            passes.push(&STAGE_COPIES);
         }
     }
     Ok(passes)
 }
 
 pub fn listing() -> String {
-    let ours = PIPELINE.iter().map(|pass| format!("\n  {:34}{}", pass.name, pass.about));
+    let ours = PIPELINE.iter().chain([&STAGE_COPIES]).map(|pass| format!("\n  {:34}{}", pass.name, pass.about));
     let upstream = UPSTREAM.iter().map(|(name, ours)| format!("\n  {name:34}{ours}"));
     let (ours, upstream): (String, String) = (ours.collect(), upstream.collect());
     format!("The midend, in order:{ours}\n\nmlir-opt's passes, and the phase that does the job:{upstream}")
 }
 
 fn our_name(name: &str) -> Option<&'static str> {
-    let ours = PIPELINE.iter().map(|pass| (pass.name, pass.name));
+    let ours = PIPELINE.iter().chain([&STAGE_COPIES]).map(|pass| (pass.name, pass.name));
     ours.chain(UPSTREAM.iter().copied()).find(|&(known, _)| known == name).map(|(_, ours)| ours)
 }
 

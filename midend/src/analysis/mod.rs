@@ -6,4 +6,4 @@ mod uses;
 
 pub use cost::{has_contraction, has_loop, is_loop, loop_axes, op_cost, region_cost};
 pub use size_origins::{Origin, SizeOrigins};
-pub use uses::{User, Uses, storage};
+pub use uses::{User, Uses, slice, storage};

@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use isobit_ir::{Function, Inst, Op, Region, Value};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,4 +88,19 @@ impl Uses {
 /// The tensor whose memory `tensor` is.
 pub fn storage(func: &Function, tensor: Value) -> Value {
     if let Some((Op::Reshape, &[source, ..])) = func.definition(tensor) { source } else { tensor }
+}
+
+/// The instructions inside `root` that `value` is computed by, in order.
+pub fn slice(func: &Function, uses: &Uses, root: Inst, value: Value) -> Vec<Inst> {
+    let (mut pending, mut insts) = (vec![value], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        if let Some(inst) =
+            func.values[value].inst.filter(|&inst| uses.is_inside(func, value, root) && insts.insert(inst))
+        {
+            func.for_each_use(inst, &mut |used| pending.extend((!uses.is_inside(func, used, inst)).then_some(used)));
+        }
+    }
+    let mut insts: Vec<Inst> = insts.into_iter().collect();
+    insts.sort_unstable_by_key(|&inst| uses.position(inst));
+    insts
 }

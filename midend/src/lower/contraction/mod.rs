@@ -11,12 +11,13 @@ mod weights;
 
 use isobit_ir::{Binary, Inst, LoopKind, Op, Predicate, Scalar, Type, Value, Values, VectorIsa};
 use kernel::{TILE_ROWS, Tile};
-use shape::{Axis, Shape, slice};
+use shape::{Axis, Shape};
 
 use super::place::{Place, place};
 use super::tasks::{run_tasks, share, tasks_for};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
+use crate::analysis::slice;
 use crate::nesting::{Nesting, Span};
 
 /// Enough rows to pay for packing a panel, and few enough that their left factor stays in the cache.

@@ -2,9 +2,9 @@
 
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Effect, Function, Inst, Op, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::analysis::{Uses, is_loop, loop_axes, storage};
+use crate::analysis::{Uses, is_loop, loop_axes, slice, storage};
 
 /// Fewer columns than this fill too little of a vector.
 const MIN_COLUMNS: i64 = 8;
@@ -116,19 +116,4 @@ impl Indices {
 
 fn is_constant(func: &Function, factor: Value) -> bool {
     matches!(func.definition(factor), Some((Op::Extract, &[tensor, ..])) if matches!(func.definition(storage(func, tensor)), Some((Op::Constant(_), _))))
-}
-
-/// The instructions inside `root` that `value` is computed by, in order.
-pub fn slice(func: &Function, uses: &Uses, root: Inst, value: Value) -> Vec<Inst> {
-    let (mut pending, mut insts) = (vec![value], FxHashSet::default());
-    while let Some(value) = pending.pop() {
-        if let Some(inst) =
-            func.values[value].inst.filter(|&inst| uses.is_inside(func, value, root) && insts.insert(inst))
-        {
-            func.for_each_use(inst, &mut |used| pending.extend((!uses.is_inside(func, used, inst)).then_some(used)));
-        }
-    }
-    let mut insts: Vec<Inst> = insts.into_iter().collect();
-    insts.sort_unstable_by_key(|&inst| uses.position(inst));
-    insts
 }
