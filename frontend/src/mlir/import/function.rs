@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use cranelift_entity::EntityRef;
 use isobit_ir::{Builder, Diagnostic, Extent, FuncId, Function, Module, Op, Port, PortKind, Signature, Type, Values};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::symbols::Symbols;
 use super::{Context, Item, MemRef, Node, extended, flatten_all, role, supported_dtype, unflatten_all};
@@ -23,6 +23,7 @@ pub struct Calls {
     open: RefCell<Vec<usize>>,
     /// The symbols that stay calls. They become the functions from `first_callee` on.
     callees: RefCell<Vec<usize>>,
+    callee_ids: RefCell<FxHashMap<usize, FuncId>>,
     first_callee: Cell<usize>,
     inlined_ops: Cell<usize>,
 }
@@ -104,12 +105,11 @@ impl<'a> Context<'a> {
     }
 
     fn callee_id(&self, symbol: usize) -> FuncId {
-        let mut callees = self.calls.callees.borrow_mut();
-        let position = callees.iter().position(|&known| known == symbol).unwrap_or(callees.len());
-        if position == callees.len() {
+        *self.calls.callee_ids.borrow_mut().entry(symbol).or_insert_with(|| {
+            let mut callees = self.calls.callees.borrow_mut();
             callees.push(symbol);
-        }
-        FuncId::new(self.calls.first_callee.get() + position)
+            FuncId::new(self.calls.first_callee.get() + callees.len() - 1)
+        })
     }
 
     fn callee(&self, function: usize) -> Option<usize> {

@@ -51,14 +51,10 @@ impl<'a> Context<'a> {
 
     /// Makes the mutable globals at the start of a function. An entry allocates them, and passes them to its callees.
     pub(super) fn make_globals(&'a self, b: &mut Builder, is_entry: bool) -> Result<()> {
-        for (position, &(_, op)) in self.symbols.all.iter().enumerate() {
-            let global = self.node(op);
-            let is_global = matches!(role(op), Some(Role::Global));
-            let is_variable = matches!(&*op.name, "memref.global" | "tosa.variable") && !global.flag("constant")?;
-            if is_global && (global.flag("is_mutable")? || is_variable) {
-                let buffer = if is_entry { initialized(b, global)? } else { parameter(b, global)? };
-                self.globals.borrow_mut().insert(position, buffer);
-            }
+        for &position in &self.symbols.mutable_globals {
+            let global = self.node(self.symbols.all[position].1);
+            let buffer = if is_entry { initialized(b, global)? } else { parameter(b, global)? };
+            self.globals.borrow_mut().insert(position, buffer);
         }
         Ok(())
     }

@@ -20,6 +20,8 @@ pub struct Symbols<'a> {
     unknown: Vec<&'a Operation>,
     /// Whether any op tells buffers apart.
     pub compares_buffers: bool,
+    /// Positions in `all`.
+    pub mutable_globals: Vec<usize>,
 }
 
 impl<'a> Symbols<'a> {
@@ -32,6 +34,8 @@ impl<'a> Symbols<'a> {
                 matches!(&*op.name, "memref.extract_aligned_pointer_as_index" | "bufferization.dealloc");
         };
         part.ops.iter().for_each(|op| op.walk(&mut note));
+        symbols.mutable_globals =
+            (0..symbols.all.len()).filter(|&position| is_mutable(symbols.all[position].1)).collect();
         Ok(symbols)
     }
 
@@ -73,6 +77,11 @@ impl<'a> Symbols<'a> {
         }
         Ok(())
     }
+}
+
+fn is_mutable(op: &Operation) -> bool {
+    let has = |flag| op.attrs.get(flag).and_then(Attr::as_bool) == Some(true);
+    matches!(role(op), Some(Role::Global)) && (has("is_mutable") || &*op.name == "memref.global" && !has("constant"))
 }
 
 /// Names every op that has no row in the table, and points at the first use of each.
