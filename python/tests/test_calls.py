@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import os
 import signal
@@ -118,6 +119,24 @@ def test_results_outlive_their_module_and_go_back_to_the_pool(example):
     del softmax
     gc.collect()
     assert y.ctypes.data == address and y.flags.writeable and (y == 1 / 1024).all()
+
+
+def test_a_foreign_rounding_mode_changes_no_bit_and_stays():
+    text = """func.func @f(%x: tensor<?xf32>) -> (tensor<?xf32>, f32) {
+      %y = math.sqrt %x : tensor<?xf32>
+      %two = arith.constant 2.0 : f32
+      %folded = math.sqrt %two : f32
+      return %y, %folded : tensor<?xf32>, f32
+    }"""
+    libm, upward, x = ctypes.CDLL("libm.so.6"), 0x800, np.full(300_000, 2, np.float32)
+    nearest = np.sqrt(x[0])
+    libm.fesetround(upward)
+    try:
+        results = [*isobit.compile(text, threads=3, cache=False)(x), *isobit.interpret(text)(x[:5])]
+        assert np.sqrt(x[0]) > nearest
+    finally:
+        libm.fesetround(0)
+    assert all((result == nearest).all() for result in results)
 
 
 def test_many_threads_call_one_module(example):

@@ -19,6 +19,7 @@ mod threads;
 
 pub use call::{CallError, CallOptions, Entry};
 pub use cpu::{CPU_FEATURES, host_has};
+pub use float_mode::IeeeMode;
 pub use isobit_ir::{DType, Extent, Port, PortKind, Report, Signature};
 pub use memory::trim_memory;
 pub use metadata::{EntryMetadata, Metadata};

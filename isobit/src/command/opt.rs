@@ -71,7 +71,7 @@ pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
         match flag.split_once('=').unwrap_or((flag, "")) {
             (name, _) if is_option(name) => format!("--{flag}").into(),
             (name, options) if passes::exists(name) => format!("--pass-pipeline={name}{{{options}}}").into(),
-            (name, _) if name.len() > 1 && !word.as_encoded_bytes().starts_with(b"-o") => format!("--{flag}").into(),
+            (name, _) if name.len() > 1 => format!("--{flag}").into(),
             _ => word,
         }
     };

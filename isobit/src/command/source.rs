@@ -101,9 +101,10 @@ impl Call {
 /// Imports a source program from a file, or from standard input for `-`.
 pub fn read_program(path: &Path) -> Result<Program, Report> {
     if path == "-" {
-        let text = io::read_to_string(io::stdin());
-        let text = text.map_err(|error| Report::new(format!("cannot read MLIR text from standard input: {error}")))?;
-        return Program::from_mlir("<stdin>", text);
+        let mut bytes = Vec::new();
+        let read = io::stdin().read_to_end(&mut bytes);
+        read.map_err(|error| Report::new(format!("cannot read standard input: {error}")))?;
+        return Program::from_mlir("<stdin>", String::from_utf8_lossy(&bytes));
     }
     if is_compiled(path) {
         let message = format!("`{}` is already compiled", path.display());
