@@ -26,6 +26,7 @@ named! {
         Tasks = "tasks",
         TiledContraction = "tiled-contraction",
         PackWeights = "pack-weights",
+        ScatterByDestination = "scatter-by-destination",
         ParallelScan = "parallel-scan",
         PeelScan = "peel-scan",
         WriteInPlace = "write-in-place",

@@ -9,6 +9,7 @@ mod nest;
 mod place;
 mod scan;
 mod scatter;
+mod sifting;
 mod tasks;
 
 use isobit_ir::{Inst, LoopKind, Module, Op, Type, Value, Values, math};

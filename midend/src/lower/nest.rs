@@ -1,10 +1,10 @@
 //! The loop nest that every tensor op with several axes lowers to.
 
-use isobit_ir::{Inst, LoopKind, Op, Type, Value, Values};
+use isobit_ir::{Binary, Effect, Inst, LoopKind, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::place::{allocate, is_movable, result_sizes};
-use super::tasks::{run_tasks, share_of_axes, task_count};
+use super::tasks::{one_per_thread, run_tasks, share_of_axes, tasks_for, work};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
 use crate::analysis::{User, loop_axes};
@@ -42,7 +42,7 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
     let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent;
     let shared_sizes: Values = axes.iter().filter(is_shared).map(|axis| axis.size).collect();
     unless_empty(r, &all_sizes, |r| {
-        let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { task_count(r, inst, &all_sizes) };
+        let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { nest_tasks(r, inst, axes, &levels) };
         if axes.first().is_some_and(|axis| !is_shared(&axis)) {
             tasks = limit_to_columns(r, tasks, &shared_sizes);
         }
@@ -62,16 +62,28 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
     });
 }
 
+/// How many tasks the nest's work is worth.
+pub fn nest_tasks(r: &mut Lowering, inst: Inst, axes: &[Axis], levels: &[Vec<Inst>]) -> Value {
+    let other_axis = axes_of(r, inst).into_iter().find(|other| axes.iter().all(|axis| axis.index != other.index));
+    let (sizes, none) = (axes.iter().chain(&other_axis).map(|axis| axis.size), r.index(0));
+    let loops: Vec<(Value, &Vec<Inst>)> = sizes.zip(&levels[1..]).collect();
+    let total = loops.into_iter().rfold(none, |inner, (size, insts)| {
+        let own = work(r, inst, insts);
+        let per_trip = r.add(own, inner);
+        r.mul(size, per_trip)
+    });
+    tasks_for(r, total)
+}
+
 fn limit_to_columns(r: &mut Lowering, tasks: Value, sizes: &[Value]) -> Value {
     let (columns, least, single) = (r.product(sizes), r.index(MIN_COLUMNS_PER_TASK), r.index(1));
-    let (most, threads) = (r.binary(isobit_ir::Binary::DivU, columns, least), r.op(Op::Threads, &[], Type::INDEX));
+    let (most, tasks) = (r.binary(Binary::DivU, columns, least), one_per_thread(r, tasks));
     let most = r.max(most, single);
-    let most = r.min(most, threads);
     r.min(tasks, most)
 }
 
 /// `levels[0]` belongs outside `loops[0]`.
-fn emit_loops(
+pub fn emit_loops(
     r: &mut Lowering,
     loops: &[(Axis, Span)],
     levels: &[Vec<Inst>],
@@ -90,14 +102,14 @@ fn emit_loops(
 }
 
 /// The body's instructions by the number of loops that they have to be in.
-fn levels(r: &Lowering, inst: Inst, axes: &[Axis]) -> Vec<Vec<Inst>> {
+pub fn levels(r: &Lowering, inst: Inst, axes: &[Axis]) -> Vec<Vec<Inst>> {
     let (old, body) = (r.old, r.old.body_of(inst));
     let level_of_param = |param: Value| axes.iter().position(|axis| axis.index == param).unwrap_or(axes.len()) + 1;
     let mut level_of: FxHashMap<Value, usize> =
         body.params.iter().map(|&param| (param, level_of_param(param))).collect();
     let mut levels = vec![Vec::new(); axes.len() + 2];
     // Stores to a body's own buffers have an order that operands don't show.
-    let least = if old.contains(old[inst].regions[0], &|inner| inner.op.effect() == isobit_ir::Effect::Writes) {
+    let least = if old.contains(old[inst].regions[0], &|inner| inner.op.effect() == Effect::Writes) {
         level_of.values().copied().max().unwrap_or(0)
     } else {
         0

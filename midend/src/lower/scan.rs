@@ -75,7 +75,7 @@ impl Scan {
 
     /// Two passes over a single line: each chunk's total, then each chunk from the total before it.
     fn in_chunks(&self, r: &mut Lowering, combiner: Binary, init: Value) {
-        let tasks = task_count(r, self.inst, &[self.length]);
+        let tasks = task_count(r, self.inst, self.length);
         let counted = r.add_const(tasks, -1);
         let ty = r.ty(init).element();
         let identity = r.constant(ty, combiner.identity(ty).expect("it is a combiner"));

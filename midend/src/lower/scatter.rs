@@ -4,8 +4,9 @@ use isobit_ir::symbolic::Poly;
 use isobit_ir::{Inst, LoopKind, Value};
 
 use super::Lowering;
-use super::nest::{axes_of, emit_nest};
+use super::nest::{Innermost, axes_of, emit_nest};
 use super::place::{Place, clone_of};
+use super::sifting::Sifting;
 use crate::nesting::Nesting;
 
 pub fn lower(r: &mut Lowering, inst: Inst, unique: bool) -> Place {
@@ -17,17 +18,23 @@ pub fn lower(r: &mut Lowering, inst: Inst, unique: bool) -> Place {
             axis.kind = LoopKind::Sequential;
         }
     }
-    emit_nest(r, inst, &axes, &|r, innermost| {
-        r.insts(innermost.own);
-        let yields = r.get_all(&body.yields);
-        r.when(yields[0], |r| {
-            let address = tensor.address(r, &yields[2..]);
-            let current = r.load(tensor.buffer, address);
-            let element = r.region(old[inst].regions[1], &[current, yields[1]])[0];
-            r.store(tensor.buffer, address, element);
-        });
-    });
+    match Sifting::of(r, inst, &axes, &tensor) {
+        Some(sifting) => sifting.emit(r),
+        None => emit_nest(r, inst, &axes, &|r, innermost| update(r, inst, &tensor, innermost)),
+    }
     tensor
+}
+
+/// Computes one update and applies it.
+pub fn update(r: &mut Lowering, scatter: Inst, tensor: &Place, innermost: Innermost) {
+    r.insts(innermost.own);
+    let yields = r.get_all(&r.old.body_of(scatter).yields);
+    r.when(yields[0], |r| {
+        let address = tensor.address(r, &yields[2..]);
+        let current = r.load(tensor.buffer, address);
+        let element = r.region(r.old[scatter].regions[1], &[current, yields[1]])[0];
+        r.store(tensor.buffer, address, element);
+    });
 }
 
 /// Whether updates that differ in `index` always differ in `target`, so that their order does not matter.

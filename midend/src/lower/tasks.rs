@@ -1,6 +1,6 @@
 //! Splits loops into tasks, as many as their work at run time is worth.
 
-use isobit_ir::{Binary, Inst, LoopKind, MAX_STACK_BYTES, Op, Order, Predicate, Region, Type, Value, Values};
+use isobit_ir::{Binary, Inst, LoopKind, MAX_STACK_BYTES, Op, Order, Predicate, Type, Value, Values};
 
 use super::Lowering;
 use crate::Rewrite;
@@ -23,10 +23,10 @@ pub fn without_tasks<T>(r: &mut Lowering, build: impl FnOnce(&mut Lowering) -> T
     built
 }
 
-/// How many tasks to run the first region of `inst` in, over `sizes`.
-pub fn task_count(r: &mut Lowering, inst: Inst, sizes: &[Value]) -> Value {
-    let (trips, per_trip) = (r.product(sizes), work(r, inst, r.old[inst].regions[0]));
-    let work = r.mul(trips, per_trip);
+/// How many tasks to run the first region of `inst` in, `length` times.
+pub fn task_count(r: &mut Lowering, inst: Inst, length: Value) -> Value {
+    let per_trip = work(r, inst, &r.old.body_of(inst).insts);
+    let work = r.mul(length, per_trip);
     tasks_for(r, work)
 }
 
@@ -51,16 +51,22 @@ pub fn tasks_for(r: &mut Lowering, work: Value) -> Value {
     r.max(tasks, single)
 }
 
-/// An estimate of one run of `region`, which is inside `root`, from the sizes that are known outside `root`.
-fn work(r: &mut Lowering, root: Inst, region: Region) -> Value {
+/// For tasks that each repeat a part of the work.
+pub fn one_per_thread(r: &mut Lowering, tasks: Value) -> Value {
+    let threads = r.op(Op::Threads, &[], Type::INDEX);
+    r.min(tasks, threads)
+}
+
+/// An estimate of one run of `insts`, which are inside `root`, from the sizes that are known outside `root`.
+pub fn work(r: &mut Lowering, root: Inst, insts: &[Inst]) -> Value {
     let old = r.old;
-    let own: u32 = old[region].insts.iter().map(|&inst| op_cost(old, &old[inst])).sum();
+    let own: u32 = insts.iter().map(|&inst| op_cost(old, &old[inst])).sum();
     let mut total = r.index(i64::from(own) + 1);
-    for &inst in &old[region].insts {
+    for &inst in insts {
         let mut inner = match old[inst].op {
             Op::Sort => old.size_operand(old[inst].operands[0], 0).map_or(total, |keys| trips(r, root, keys)),
             _ if old[inst].regions.is_empty() => continue,
-            _ => work(r, root, old[inst].regions[0]),
+            _ => work(r, root, &old.body_of(inst).insts),
         };
         for (_, end) in loop_axes(old, inst) {
             let trips = trips(r, root, end);
@@ -150,7 +156,7 @@ pub fn threaded_loop(r: &mut Lowering, inst: Inst) -> Option<Values> {
         return Some(without_tasks(r, |r| r.copy(inst)));
     }
     let size = r.max(end, start);
-    let tasks = task_count(r, inst, &[size]);
+    let tasks = task_count(r, inst, size);
     run_tasks(r, tasks, |r, task| {
         let span = share(r, size, task, tasks);
         r.each(LoopKind::Independent, span, |r, index| drop(r.body(inst, &[index])));

@@ -14,7 +14,7 @@ use kernel::{TILE_ROWS, Tile};
 use shape::{Axis, Shape};
 
 use super::place::{Place, place};
-use super::tasks::{run_tasks, share, tasks_for};
+use super::tasks::{one_per_thread, run_tasks, share, tasks_for};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
 use crate::analysis::slice;
@@ -140,8 +140,7 @@ impl Contraction<'_> {
     fn block_rows(&self, r: &mut Lowering, strips: Value, tasks: Value) -> Value {
         let [zero, single, most, tile_rows] =
             [0, 1, MAX_BLOCK_ROWS, TILE_ROWS as i64].map(|constant| r.index(constant));
-        let threads = r.op(Op::Threads, &[], Type::INDEX);
-        let sharers = r.min(tasks, threads);
+        let sharers = one_per_thread(r, tasks);
         let (left_over, plenty) = (r.binary(Binary::RemU, strips, sharers), r.mul_const(sharers, 8));
         let (divides, is_plenty) =
             (r.compare(Predicate::Eq, left_over, zero), r.compare(Predicate::LeS, plenty, strips));
