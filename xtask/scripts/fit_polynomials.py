@@ -1,6 +1,6 @@
 """Writes ir/src/math/coefficients.rs to standard output. Needs mpmath; run `cargo fmt` afterwards.
 
-Each polynomial minimizes its largest weighted error on a grid. Coefficients are rounded one at a time, lowest first,
+Each polynomial minimizes its largest weighted error on a grid. The lowest coefficients are rounded one at a time,
 and the rest are fitted again to make up for it.
 """
 
@@ -14,6 +14,8 @@ import mpmath as mp
 mp.mp.dps = 70
 Function = Callable[[mp.mpf], mp.mpf]
 GRID_POINTS = 400
+MAX_EXCHANGES = 12
+REFITS = 3
 
 
 @dataclass
@@ -34,6 +36,10 @@ def atanh_series(z: mp.mpf) -> mp.mpf:
     return (2 * mp.atanh(mp.sqrt(z) / 2) - mp.sqrt(z)) / z**1.5
 
 
+def scaled_erfc(x: mp.mpf) -> mp.mpf:
+    return (1 + 2 * x) * mp.exp(x**2) * mp.erfc(x)
+
+
 HALF_LN2 = 0.3467
 FITS = [
     Fit(
@@ -44,6 +50,15 @@ FITS = [
         -HALF_LN2,
         (HALF_LN2, HALF_LN2),
         (5, 10),
+    ),
+    Fit(
+        "EXP2",
+        "`(2^r - 1) / r` for `|r| <= 1/2`.",
+        lambda r: (2**r - 1) / r,
+        lambda r: abs(r) / 2**r,
+        -0.5,
+        (0.5, 0.5),
+        (6, 11),
     ),
     Fit(
         "LOG",
@@ -63,6 +78,96 @@ FITS = [
         (0.1178, 0.1178),
         (0, 7),
     ),
+    Fit(
+        "LOG_RATIO_REST",
+        "`(LOG_RATIO - 1/12) / u^2`, for when the first term is kept apart.",
+        lambda z: (atanh_series(z) - mp.mpf(1) / 12) / z,
+        lambda z: z**2,
+        0,
+        (0.1178, 0.1178),
+        (3, 7),
+    ),
+    Fit(
+        "SIN",
+        "`(sin(r) - r) / r^3` in `r^2`, for `|r|` up to a little over `pi / 4`.",
+        lambda z: (mp.sin(mp.sqrt(z)) - mp.sqrt(z)) / z**1.5,
+        lambda z: z / mp.sinc(mp.sqrt(z)),
+        0,
+        (0.627, 0.6172),
+        (3, 6),
+    ),
+    Fit(
+        "COS",
+        "`(cos(r) - 1) / r^2` in `r^2`, for `|r|` up to a little over `pi / 4`.",
+        lambda z: (mp.cos(mp.sqrt(z)) - 1) / z,
+        lambda z: z / mp.cos(mp.sqrt(z)),
+        0,
+        (0.627, 0.6172),
+        (4, 7),
+    ),
+    Fit(
+        "TANH",
+        "`(tanh(x) - x) / x^3` in `x^2`, for `x <= 0.625`.",
+        lambda z: (mp.tanh(mp.sqrt(z)) - mp.sqrt(z)) / z**1.5,
+        lambda z: z**1.5 / mp.tanh(mp.sqrt(z)),
+        0,
+        (0.625**2, 0.625**2),
+        (5, 11),
+    ),
+    Fit(
+        "ERF",
+        "`erf(x) / x - 1` in `x^2`, for `x <= 1`.",
+        lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1,
+        lambda z: mp.sqrt(z) / mp.erf(mp.sqrt(z)),
+        0,
+        (1, 1),
+        (7, 12),
+    ),
+    Fit(
+        "ERFC_ROOT",
+        "The fourth root of `erfc(1 + t)`, until that is too small to change 1.",
+        lambda t: mp.erfc(1 + t) ** 0.25,
+        lambda t: 4 * mp.erfc(1 + t) ** 0.75,
+        0,
+        (3, 5),
+        (9, 21),
+    ),
+    Fit(
+        "ERFC",
+        "`(1 + 2x) * exp(x^2) * erfc(x) - 1` in `(x - 3) / (x + 3)`, until `erfc` underflows.",
+        lambda q: scaled_erfc(3 * (1 + q) / (1 - q)) - 1,
+        lambda q: mp.mpf(1),
+        -1,
+        (0.545, 0.803),
+        (11, 23),
+    ),
+    Fit(
+        "SINH",
+        "`(sinh(x) - x) / x^3` in `x^2`, for `x <= 1`.",
+        lambda z: (mp.sinh(mp.sqrt(z)) - mp.sqrt(z)) / z**1.5,
+        lambda z: z,
+        0,
+        (1, 1),
+        (4, 7),
+    ),
+    Fit(
+        "ASIN",
+        "`(asin(x) - x) / x^3` in `x^2`, for `x <= 1/2`.",
+        lambda z: (mp.asin(mp.sqrt(z)) - mp.sqrt(z)) / z**1.5,
+        lambda z: z,
+        0,
+        (0.25, 0.25),
+        (5, 12),
+    ),
+    Fit(
+        "ATAN",
+        "`(atan(x) - x) / x^3` in `x^2`, for `x <= 1`.",
+        lambda z: (mp.atan(mp.sqrt(z)) - mp.sqrt(z)) / z**1.5,
+        lambda z: z**1.5 / mp.atan(mp.sqrt(z)),
+        0,
+        (1, 1),
+        (9, 20),
+    ),
 ]
 
 
@@ -73,12 +178,12 @@ def minimax(points: list[mp.mpf], values: list[mp.mpf], weights: list[mp.mpf], p
     weights = [weight * abs(x) ** powers.start for x, weight in zip(points, weights)]
     count = len(powers)
     chosen = [(2 * i + 1) * len(points) // (2 * count + 2) for i in range(count + 1)]
-    while True:
+    for _ in range(MAX_EXCHANGES):
         rows = [[points[i] ** k for k in range(count)] + [(-1) ** n / weights[i]] for n, i in enumerate(chosen)]
         *solution, level = mp.lu_solve(mp.matrix(rows), mp.matrix([values[i] for i in chosen]))
         errors = [(v - mp.polyval(solution[::-1], x)) * w for x, v, w in zip(points, values, weights)]
         if max(map(abs, errors)) <= abs(level) * 1.01:
-            return list(solution)
+            break
         peaks: list[int] = []
         for i, error in enumerate(errors):
             if abs(error) < abs(level) * 0.999:
@@ -90,6 +195,7 @@ def minimax(points: list[mp.mpf], values: list[mp.mpf], weights: list[mp.mpf], p
         while len(peaks) > count + 1:
             peaks.pop(0 if abs(errors[peaks[0]]) < abs(errors[peaks[-1]]) else -1)
         chosen = peaks
+    return list(solution)
 
 
 def nearest(value: mp.mpf, wide: bool) -> float:
@@ -105,9 +211,12 @@ def coefficients(fit: Fit, wide: bool) -> str:
     middle, radius = mp.mpf(fit.ends[wide] + fit.start) / 2, mp.mpf(fit.ends[wide] - fit.start) / 2
     points = [middle - radius * mp.cospi(mp.mpf(2 * i + 1) / (2 * GRID_POINTS)) for i in range(GRID_POINTS)]
     rest, weights = [fit.function(x) for x in points], [fit.weight(x) for x in points]
-    found = []
+    found, pending = [], []
     for power in range(fit.terms[wide]):
-        found.append(nearest(minimax(points, rest, weights, range(power, fit.terms[wide]))[0], wide))
+        # Past 1, the high powers grow, so their rounding matters too.
+        if power <= REFITS or fit.ends[wide] > 1:
+            pending = minimax(points, rest, weights, range(power, fit.terms[wide]))
+        found.append(nearest(pending.pop(0), wide))
         rest = [value - found[-1] * x**power for x, value in zip(points, rest)]
     if found:
         error = max(abs(value * weight) for value, weight in zip(rest, weights)) * 2 ** (53 if wide else 24)

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser};
 
-use crate::process::{CommandExt, cargo};
+use crate::process::{CommandExt, cargo, root};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs, tests and lints isobit, and installs what that needs")]
@@ -41,6 +41,8 @@ enum Task {
     Lint,
     /// Generates runtime/src/abi.rs from runtime/include/isobit.h
     Bindings,
+    /// Measures the error of the math functions that are named, or of all; `--exhaustive` tries every f32
+    MathErrors(Forwarded),
     /// Runs Python with the packages of xtask/requirements.txt
     #[command(disable_help_flag = true)]
     Python(Forwarded),
@@ -75,6 +77,7 @@ fn perform(task: Task) -> Result<()> {
         Task::Bench(Forwarded { arguments }) => bench::run(&arguments),
         Task::Lint => lint(),
         Task::Bindings => bindings::write(),
+        Task::MathErrors(Forwarded { arguments }) => math_errors(&arguments),
         Task::Python(Forwarded { arguments }) => python::interpreter()?.args(arguments).hand_over(),
     }
 }
@@ -82,6 +85,13 @@ fn perform(task: Task) -> Result<()> {
 fn isobit(subcommand: &str, arguments: &[OsString]) -> Result<()> {
     system::ensure_llvm()?;
     cargo("run").args(["--release", "--package", "isobit", "--", subcommand]).args(arguments).hand_over()
+}
+
+/// Built for this processor, so that a fused multiply-add is not a call, and apart, so that no other build is spoiled.
+fn math_errors(arguments: &[OsString]) -> Result<()> {
+    let mut command = cargo("run");
+    command.env("RUSTFLAGS", "-Ctarget-cpu=native").arg("--target-dir").arg(root().join("target/math-errors"));
+    command.args(["--release", "--package", "isobit-ir", "--example", "math_errors", "--"]).args(arguments).hand_over()
 }
 
 /// The quickest checks come first.

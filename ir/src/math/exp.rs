@@ -1,31 +1,88 @@
 //! Exponentials: `exp(x) = 2^n * exp(r)` with `x = n * ln(2) + r`.
 
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts;
 
-use super::coefficients::EXP;
+use super::coefficients::{EXP, EXP2};
+use super::constants::LN_2;
 use super::number::Float;
 use super::primitives::Primitives;
 
 impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
-    /// What rounding took from `ln(2)`.
-    pub const LN_2_REST: f64 = if DOUBLE { 2.3190468138462996e-17 } else { LN_2 - LN_2 as f32 as f64 };
-    /// Adding it rounds to an integer `n`, and leaves `n` plus twice the exponent's bias in the low bits.
-    const SHIFTER: f64 = 1.5 * Self::INTEGRAL + 2.0 * Self::BIAS;
+    /// Arguments this far out give 0 and infinity, in base 2 or e, and are near enough for [`Float::scale`].
+    pub const EXP_LIMIT: f64 = 1.25 * Self::BIAS;
 
     #[inline]
     pub fn exp(self) -> Self {
-        // Far enough out to give 0 and infinity, and near enough for `scale`.
-        let x = self.at_least(-1.25 * Self::BIAS).at_most(1.25 * Self::BIAS);
-        let shifted = x.fma(LOG2_E, Self::SHIFTER);
-        let n = shifted - Self::SHIFTER;
-        let r = n.fma(-Self::LN_2_REST, n.fma(-LN_2, x));
-        r.polynomial(&EXP).fma(r, 1.0).fma(r, 1.0).scale(shifted)
+        self.at_least(-Self::EXP_LIMIT).shifted_exp(0.0)
     }
 
-    /// Multiplies by `2^n` in two halves, so that each is a normal float and only the result overflows or underflows.
+    /// `exp(self) * 2^shift`, for an argument that is not below `-EXP_LIMIT`.
     #[inline]
-    fn scale(self, shifted: Self) -> Self {
-        let half = shifted.bits() >> 1;
-        self * (half << Self::FRACTION_BITS).float() * ((shifted.bits() - half) << Self::FRACTION_BITS).float()
+    pub fn shifted_exp(self, shift: f64) -> Self {
+        let x = self.at_most(Self::EXP_LIMIT);
+        let (n, biased) = x.round_product(consts::LOG2_E, 2.0 * Self::BIAS + shift);
+        x.exp_of_rest(n).scale(biased)
+    }
+
+    /// For an argument whose result is known to be a normal float: the result's fraction and its power of 2.
+    #[inline]
+    pub fn exp_factors(self) -> (Self, Self) {
+        let (n, biased) = self.round_product(consts::LOG2_E, Self::BIAS);
+        (self.exp_of_rest(n), (biased.bits() << Self::FRACTION_BITS).float())
+    }
+
+    /// `exp(self + low)` for a tiny `low`, as a fraction, what that lacks, and the argument for [`Float::scale`]. Their
+    /// sum is within a quarter of a unit, so an exact result is found.
+    #[inline]
+    pub fn precise_exp(self, low: Self) -> (Self, Self, Self) {
+        let x = self.at_least(-Self::EXP_LIMIT).at_most(Self::EXP_LIMIT);
+        let (n, biased) = x.round_product(consts::LOG2_E, 2.0 * Self::BIAS);
+        let (head, tail) = x.expm1_of_rest(n, low);
+        let (sum, error) = x.constant(1.0).exact_sum(head);
+        (sum, error + tail, biased)
+    }
+
+    #[inline]
+    pub fn exp2(self) -> Self {
+        let x = self.at_least(-Self::EXP_LIMIT).at_most(Self::EXP_LIMIT);
+        let (n, biased) = x.round_product(1.0, 2.0 * Self::BIAS);
+        let r = x - n;
+        r.polynomial(&EXP2).fma(r, 1.0).scale(biased)
+    }
+
+    #[inline]
+    pub fn expm1(self) -> Self {
+        let x = self.at_least(-64.0).at_most((Self::BIAS + 1.25) * consts::LN_2);
+        // `2^n` may overflow although the result does not, so half of the result is computed.
+        let (n, biased) = x.round_product(consts::LOG2_E, Self::BIAS - 1.0);
+        let half_power = (biased.bits() << Self::FRACTION_BITS).float();
+        let (head, tail) = x.expm1_of_rest(n, x.constant(0.0));
+        let half = half_power.fma(tail, half_power.fma(head, half_power - 0.5));
+        self.abs().less(0.25 / Self::INTEGRAL).select(self, half + half)
+    }
+
+    /// `exp(self - n * ln(2))`.
+    #[inline]
+    fn exp_of_rest(self, n: Self) -> Self {
+        let (ln_2, ln_2_low) = LN_2.split::<DOUBLE>();
+        let r = n.fma(-ln_2_low, n.fma(-ln_2, self));
+        r.polynomial(&EXP).fma(r, 1.0).fma(r, 1.0)
+    }
+
+    /// `exp(self + low - n * ln(2)) - 1`, as an exact term and a small one.
+    #[inline]
+    fn expm1_of_rest(self, n: Self, low: Self) -> (Self, Self) {
+        let (ln_2, ln_2_low) = LN_2.split::<DOUBLE>();
+        let (head, low) = (n.fma(-ln_2, self), n.fma(-ln_2_low, low));
+        let r = head + low;
+        (head, (r * r).fma(r.polynomial(&EXP), low))
+    }
+
+    /// Multiplies by `2^n`, given `n` plus twice the bias in the low bits of `biased`. That takes two steps, so that
+    /// each factor is a normal float and only the result overflows or underflows.
+    #[inline]
+    pub fn scale(self, biased: Self) -> Self {
+        let half = biased.bits() >> 1;
+        self * (half << Self::FRACTION_BITS).float() * ((biased.bits() - half) << Self::FRACTION_BITS).float()
     }
 }

@@ -1,18 +1,79 @@
 //! Logarithms: `log(x) = k * ln(2) + log(1 + f)` with `x = 2^k * (1 + f)` and `1 + f` within a factor `sqrt(2)` of 1.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+use std::f64::consts::FRAC_1_SQRT_2;
 
-use super::coefficients::{LOG, LOG_RATIO};
+use super::coefficients::{LOG, LOG_RATIO, LOG_RATIO_REST};
+use super::constants::{LN_2, LOG2_E, LOG10_2, LOG10_E, Real, TWELFTH};
 use super::number::Float;
 use super::primitives::Primitives;
 
 impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
     #[inline]
     pub fn log(self) -> Self {
+        let ((k, f), (ln_2, ln_2_low)) = (self.split_exponent(), LN_2.split::<DOUBLE>());
+        // In `f32`, `ln(2)` happens to round by very little.
+        let rest = if DOUBLE { f + k.fma(ln_2_low, f.log1p_tail()) } else { (f * f).fma(f.polynomial(&LOG), f) };
+        self.with_log_limits(k.fma(ln_2, rest))
+    }
+
+    #[inline]
+    pub fn log2(self) -> Self {
         let (k, f) = self.split_exponent();
-        let fraction =
-            if DOUBLE { f + k.fma(Self::LN_2_REST, f.log1p_tail()) } else { (f * f).fma(f.polynomial(&LOG), f) };
-        self.with_log_limits(k.fma(LN_2, fraction))
+        self.with_log_limits(k + f.scaled_log1p(LOG2_E))
+    }
+
+    #[inline]
+    pub fn log10(self) -> Self {
+        let ((k, f), (octave, octave_low)) = (self.split_exponent(), LOG10_2.split::<DOUBLE>());
+        self.with_log_limits(k.fma(octave, k.fma(octave_low, f.scaled_log1p(LOG10_E))))
+    }
+
+    #[inline]
+    pub fn log1p(self) -> Self {
+        let sum = self + 1.0;
+        self.equals(0.0).select(self, sum.log_of_sum(self - (sum - 1.0), self.constant(0.0)))
+    }
+
+    /// `log((self + low) * 2^shift)` for a tiny `low`.
+    #[inline]
+    pub fn log_of_sum(self, low: Self, shift: Self) -> Self {
+        let ((k, f), (ln_2, ln_2_low)) = (self.split_exponent(), LN_2.split::<DOUBLE>());
+        let k = k + shift;
+        self.with_log_limits(k.fma(ln_2, f + (k.fma(ln_2_low, low / self) + f.log1p_tail())))
+    }
+
+    /// The logarithm as a float and a correction, together about 11 bits beyond the type's precision.
+    #[inline]
+    pub fn precise_log(self) -> (Self, Self) {
+        let (k, f) = self.split_exponent();
+        // `log(1 + f) = u + u^3 * (1/12 + ..)` with `u = f / (1 + f / 2)`. Each step keeps what it rounds away.
+        let reciprocal = f.constant(1.0) / f.fma(0.5, 1.0);
+        let u = f * reciprocal;
+        let u_low = u.fma(f * -0.5, f - u) * reciprocal;
+        let (z, z_low) = u.exact_product(u);
+        let (cube, cube_low) = z.exact_product(u);
+        let (series, (twelfth, twelfth_low)) = (z.polynomial(&LOG_RATIO_REST), TWELFTH.split::<DOUBLE>());
+        let factor = z.fma(series, twelfth);
+        let factor_low = z.fma(series, z.constant(twelfth) - factor) + twelfth_low;
+        let (term, term_low) = cube.exact_product(factor);
+        let term_low = z_low.fma(u, cube_low).fma(factor, cube.fma(factor_low, term_low));
+        let slope = z.fma(1.0 / 16.0, 0.25).fma(z, 1.0);
+        let (rest, rest_low) = u.exact_sum(term);
+
+        let (ln_2, ln_2_low) = LN_2.split::<DOUBLE>();
+        let (octaves, octaves_low) = k.exact_product(k.constant(ln_2));
+        let (total, total_low) = octaves.exact_sum(rest);
+        (
+            self.with_log_limits(total),
+            total_low + k.fma(ln_2_low, octaves_low) + (u_low.fma(slope, term_low) + rest_low),
+        )
+    }
+
+    /// `scale * log(1 + f)`.
+    #[inline]
+    fn scaled_log1p(self, scale: Real) -> Self {
+        let (high, low) = scale.split::<DOUBLE>();
+        self.fma(high, self.log1p_tail().fma(high, self * low))
     }
 
     /// `k` and `f` of a positive, finite number.

@@ -4,11 +4,17 @@
 //! definition on bits. So every engine gives the same result. `docs/math.md` lists the methods and their errors.
 
 mod coefficients;
+mod constants;
+mod erf;
 mod exp;
+mod hyperbolic;
+mod inverse_trig;
 mod log;
 mod number;
+mod pow;
 mod primitives;
 mod random;
+mod trig;
 
 use std::cell::RefCell;
 
@@ -89,6 +95,8 @@ impl MathFn {
             Self::Cosh => libm::cosh(x),
             Self::Tanh => libm::tanh(x),
             Self::Asinh => libm::asinh(x),
+            // The crate gives a number for large negative arguments.
+            Self::Acosh if x < 1.0 => f64::NAN,
             Self::Acosh => libm::acosh(x),
             Self::Atanh => libm::atanh(x),
             Self::Erf => libm::erf(x),
@@ -110,8 +118,28 @@ impl MathFn {
         let x = Float::<P, DOUBLE>(ops, operands[0]);
         let result = match self {
             Self::Exp => x.exp(),
+            Self::Exp2 => x.exp2(),
+            Self::ExpM1 => x.expm1(),
             Self::Log => x.log(),
-            _ => return ops.libm(self, Float::<P, DOUBLE>::TYPE, operands),
+            Self::Log2 => x.log2(),
+            Self::Log10 => x.log10(),
+            Self::Log1p => x.log1p(),
+            Self::Sin => x.sin(),
+            Self::Cos => x.cos(),
+            Self::Asin => x.asin(),
+            Self::Acos => x.acos(),
+            Self::Atan => x.atan(),
+            Self::Sinh => x.sinh(),
+            Self::Cosh => x.cosh(),
+            Self::Tanh => x.tanh(),
+            Self::Asinh => x.asinh(),
+            Self::Acosh => x.acosh(),
+            Self::Atanh => x.atanh(),
+            Self::Erf => x.erf(),
+            Self::Erfc => x.erfc(),
+            Self::Atan2 => x.atan2(Float(ops, operands[1])),
+            Self::Pow => x.pow(Float(ops, operands[1])),
+            Self::Tan | Self::Cbrt | Self::Rem => return ops.libm(self, Float::<P, DOUBLE>::TYPE, operands),
         };
         result.1
     }

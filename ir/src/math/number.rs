@@ -1,9 +1,9 @@
 //! Floats, their bits and conditions with operators, so that a definition reads as its formula.
 
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Shl, Shr, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Shl, Shr, Sub};
 
 use super::primitives::Primitives;
-use crate::{Binary, Cast, Predicate, Scalar, Unary};
+use crate::{Binary, Cast, MathFn, Predicate, Scalar, Unary};
 
 /// An `f64` if `DOUBLE`, or else an `f32`. A literal operand is rounded to that type.
 #[derive(Clone, Copy)]
@@ -53,6 +53,68 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
         (0..degree).rev().fold(self.constant(coefficient(degree)), |sum, power| sum.fma(self, coefficient(power)))
     }
 
+    /// The integer `n` nearest to `self * factor`, and a float with `n + bias` in its low bits.
+    #[inline]
+    pub fn round_product(self, factor: f64, bias: f64) -> (Self, Self) {
+        let shifter = 1.5 * Self::INTEGRAL + bias;
+        let shifted = self.fma(factor, shifter);
+        (shifted - shifter, shifted)
+    }
+
+    /// The product, and what its rounding lost.
+    #[inline]
+    pub fn exact_product(self, other: Self) -> (Self, Self) {
+        let product = self * other;
+        (product, self.fma(other, -product))
+    }
+
+    /// The sum, and what its rounding lost. `self` is zero or the larger in magnitude.
+    #[inline]
+    pub fn exact_sum(self, smaller: Self) -> (Self, Self) {
+        let sum = self + smaller;
+        (sum, self - sum + smaller)
+    }
+
+    /// Like [`Float::exact_sum`], whichever operand is the larger.
+    #[inline]
+    pub fn exact_sum_of_any(self, other: Self) -> (Self, Self) {
+        let sum = self + other;
+        let from_other = sum - self;
+        (sum, (self - (sum - from_other)) + (other - from_other))
+    }
+
+    /// The quotient of two numbers that each come with a tiny correction, and its correction.
+    #[inline]
+    pub fn precise_quotient((a, a_low): (Self, Self), (b, b_low): (Self, Self)) -> (Self, Self) {
+        let quotient = a / b;
+        (quotient, (-quotient).fma(b_low, (-quotient).fma(b, a) + a_low) / b)
+    }
+
+    /// The square root of `self + low` for a tiny `low`, and its correction.
+    #[inline]
+    pub fn precise_root(self, low: Self) -> (Self, Self) {
+        let root = self.unary(Unary::Sqrt);
+        (root, ((-root).fma(root, self) + low) / (root + root).at_least(f32::MIN_POSITIVE.into()))
+    }
+
+    /// `self + self^3 * polynomial(self^2)`.
+    #[inline]
+    pub fn odd_series(self, polynomial: &Polynomial) -> Self {
+        let square = self * self;
+        (square * square.polynomial(polynomial)).fma(self, self)
+    }
+
+    #[inline]
+    pub fn abs(self) -> Self {
+        self.unary(Unary::AbsF)
+    }
+
+    /// Negated if the highest of these bits is set.
+    #[inline]
+    pub fn flip_sign(self, bits: Bits<P, DOUBLE>) -> Self {
+        (self.bits() ^ (bits & Self::TYPE.float_bits(-0.0))).float()
+    }
+
     /// Keeps a NaN.
     #[inline]
     pub fn at_most(self, limit: f64) -> Self {
@@ -95,6 +157,11 @@ impl<P: Primitives, const DOUBLE: bool> Bits<P, DOUBLE> {
     }
 
     #[inline]
+    pub fn is_zero(self) -> Condition<P, DOUBLE> {
+        Condition(self.0, self.0.compare(Predicate::Eq, Self::TYPE, self.1, self.constant(0).1))
+    }
+
+    #[inline]
     pub fn float(self) -> Float<P, DOUBLE> {
         Float(self.0, self.0.cast(Cast::Bits, Self::TYPE, Float::<P, DOUBLE>::TYPE, self.1))
     }
@@ -117,6 +184,12 @@ impl<P: Primitives, const DOUBLE: bool> Condition<P, DOUBLE> {
         // A literal needs only the primitives of the number that it is like.
         let model = Float(self.0, self.1);
         Float(self.0, self.0.select(self.1, if_true.like(model).1, if_false.like(model).1))
+    }
+
+    /// A branch, for a condition that nearly never holds: `libm`'s `function` of `x` if it does, or else `usual`.
+    #[inline]
+    pub fn rarely(self, function: MathFn, x: Float<P, DOUBLE>, usual: Float<P, DOUBLE>) -> Float<P, DOUBLE> {
+        Float(self.0, self.0.branch(self.1, || self.0.libm(function, Float::<P, DOUBLE>::TYPE, &[x.1]), usual.1))
     }
 }
 
@@ -156,5 +229,5 @@ macro_rules! operators {
     };
 }
 operators!(Float with f64: Add add AddF, Sub sub SubF, Mul mul MulF, Div div DivF);
-operators!(Bits with u64: Add add Add, Sub sub Sub, BitAnd bitand And, BitOr bitor Or, Shl shl Shl, Shr shr ShrU);
+operators!(Bits with u64: Add add Add, Sub sub Sub, BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor, Shl shl Shl, Shr shr ShrU);
 operators!(Condition with bool: BitAnd bitand And, BitOr bitor Or);

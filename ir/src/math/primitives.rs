@@ -16,6 +16,7 @@ pub trait Primitives: Copy {
     fn fma(self, ty: Scalar, a: Self::Value, b: Self::Value, c: Self::Value) -> Self::Value;
     fn cast(self, cast: Cast, ty: Scalar, to: Scalar, a: Self::Value) -> Self::Value;
     fn libm(self, function: MathFn, ty: Scalar, operands: &[Self::Value]) -> Self::Value;
+    fn branch(self, condition: Self::Value, then: impl FnOnce() -> Self::Value, otherwise: Self::Value) -> Self::Value;
 }
 
 /// Computes each op at once. Inlined, a definition becomes plain arithmetic.
@@ -64,6 +65,11 @@ impl Primitives for Evaluate {
     fn libm(self, function: MathFn, ty: Scalar, operands: &[u64]) -> u64 {
         function.apply_libm(ty, operands)
     }
+
+    #[inline]
+    fn branch(self, condition: u64, then: impl FnOnce() -> u64, otherwise: u64) -> u64 {
+        if condition == 1 { then() } else { otherwise }
+    }
 }
 
 impl Primitives for &RefCell<&mut Builder> {
@@ -99,5 +105,17 @@ impl Primitives for &RefCell<&mut Builder> {
 
     fn libm(self, function: MathFn, ty: Scalar, operands: &[Value]) -> Value {
         self.borrow_mut().op(Op::Libm(function), operands, ty.into())
+    }
+
+    fn branch(self, condition: Value, then: impl FnOnce() -> Value, otherwise: Value) -> Value {
+        let known = self.borrow().const_bits(condition);
+        if let Some(bits) = known {
+            return if bits == 1 { then() } else { otherwise };
+        }
+        let mut pending = self.borrow_mut().begin(Op::If, &[condition]);
+        let value = then();
+        let mut b = self.borrow_mut();
+        b.next_region(&mut pending, &[value]);
+        b.finish(pending, &[otherwise])[0]
     }
 }
