@@ -16,9 +16,6 @@ use crate::translate::translate;
 
 pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
-/// The midend has already vectorized and hoisted. Keep the spelling: bare `instcombine` or `licm` can end the process.
-const PASSES: &str = "sroa,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm)";
-
 /// The fewest ops that repay setting LLVM up on another thread.
 const OPS_PER_THREAD: usize = 200;
 /// LLVM recurses along chains of values.
@@ -69,11 +66,20 @@ pub fn generate(
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     translate(plan, target, routines, &context, &module);
     module.verify().map_err(internal)?;
-    module.run_passes(PASSES, &machine, PassBuilderOptions::create()).map_err(internal)?;
+    module.run_passes(passes(target), &machine, PassBuilderOptions::create()).map_err(internal)?;
     Ok(match file_type {
         Some(file_type) => machine.write_to_memory_buffer(&module, file_type).map_err(internal)?.as_slice().into(),
         None => module.print_to_string().to_bytes().into(),
     })
+}
+
+/// The midend has already vectorized and hoisted. Keep the spelling: bare `instcombine` or `licm` can end the process.
+fn passes(target: &Target) -> &'static str {
+    match target.isa() {
+        VectorIsa::Avx512 => "sroa,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm)",
+        // `instcombine` would narrow the masks that loops carry, which only AVX-512 has registers for.
+        VectorIsa::Avx2 | VectorIsa::Sse => "sroa,early-cse,loop-mssa(licm)",
+    }
 }
 
 fn machine(target: &Target) -> TargetMachine {

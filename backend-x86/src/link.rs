@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use isobit_ir::{Report, VectorIsa};
 
@@ -31,7 +31,7 @@ pub fn write_binary(plan: &Plan, target: &Target, format: Format, path: &Path) -
 }
 
 fn link(inputs: &[PathBuf], target: &Target, format: Format, output: &Path) -> Result<(), Report> {
-    let mut command = c_compiler()?;
+    let mut command = c_compiler();
     command.args(COMMON_FLAGS).args(inputs).arg("-o").arg(output);
     if format == Format::Object {
         command.arg("-r");
@@ -52,11 +52,14 @@ fn link(inputs: &[PathBuf], target: &Target, format: Format, output: &Path) -> R
     Ok(())
 }
 
-fn c_compiler() -> Result<Command, Report> {
-    let mut build = cc::Build::new();
-    build.target(codegen::TRIPLE).host(codegen::TRIPLE).opt_level(0).cargo_metadata(false).cargo_warnings(false);
-    let compiler = build.try_get_compiler().map_err(|error| no_linker(format!("cannot find a linker: {error}")))?;
-    Ok(compiler.to_command())
+/// `CC`, which may hold arguments, or `cc`. The `cc` crate would first run the preprocessor to learn the compiler's
+/// family, which takes longer than linking does.
+fn c_compiler() -> Command {
+    let setting = env::var("CC").unwrap_or_default();
+    let mut words = setting.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or("cc"));
+    command.args(words);
+    command
 }
 
 fn no_linker(message: String) -> Report {

@@ -9,9 +9,16 @@ pub struct Outline {
     /// buffers are, even those inside it: so layers that differ only in their weights have one shape.
     pub inputs: Vec<Value>,
     /// The buffers that it does more with than read and write, so that it needs their owners.
-    pub counted: FxHashSet<Value>,
+    counted: FxHashSet<Value>,
     /// Whether it calls functions, so that it needs the call depth.
     pub calls: bool,
+}
+
+impl Outline {
+    /// How many parts of an input are passed: a buffer's owner only if it is needed.
+    pub fn parts_of(&self, input: Value) -> usize {
+        1 + usize::from(self.counted.contains(&input))
+    }
 }
 
 /// A region's ops without the names of its values or the messages of its checks. Equal shapes give equal code.

@@ -75,50 +75,6 @@ impl<'c> Translator<'c, '_> {
         }
     }
 
-    fn divide(&self, op: Binary, ty: Type, a: Val<'c>, b: Val<'c>, known: Option<u64>) -> Val<'c> {
-        let (emit, element) = (&self.emit, ty.element());
-        let (is_signed, is_remainder) =
-            (matches!(op, Binary::DivS | Binary::RemS), matches!(op, Binary::RemS | Binary::RemU));
-        if element == Scalar::I1 {
-            return if is_remainder { emit.constant(ty, 0) } else { a };
-        }
-        let is_safe = known.is_some_and(|bits| bits != 0 && !(is_signed && element.signed(bits) == -1));
-        let divisor = if is_safe { b } else { self.safe_divisor(ty, a, b, is_signed) };
-        if ty.is_vector() && known.is_none() && element != Scalar::I64 {
-            let quotient = self.divide_as_floats(ty, a, divisor, is_signed);
-            let remainder = || emit.binary(Opcode::Sub, a, emit.binary(Opcode::Mul, quotient, divisor));
-            return if is_remainder { remainder() } else { quotient };
-        }
-        let opcode = match (is_signed, is_remainder) {
-            (true, false) => Opcode::SDiv,
-            (false, false) => Opcode::UDiv,
-            (true, true) => Opcode::SRem,
-            (false, true) => Opcode::URem,
-        };
-        emit.binary(opcode, a, divisor)
-    }
-
-    /// `b`, or 1 where the processor would trap. For the lowest integer over -1, that gives the wrapped result.
-    fn safe_divisor(&self, ty: Type, a: Val<'c>, b: Val<'c>, is_signed: bool) -> Val<'c> {
-        let (emit, one) = (&self.emit, self.emit.constant(ty, 1));
-        if !is_signed {
-            return emit.intrinsic("llvm.umax", &[b, one]);
-        }
-        let equals = |value, constant: i64| emit.compare(IntPredicate::EQ, value, emit.constant(ty, constant as u64));
-        let overflows = emit.binary(Opcode::And, equals(a, ty.element().signed_min()), equals(b, -1));
-        emit.select(emit.binary(Opcode::Or, overflows, emit.is_zero(b)), one, b)
-    }
-
-    /// x86 divides vectors only of floats. In a float with more digits than the integers, a quotient that is not whole
-    /// never rounds to a whole number, so truncating it is exact.
-    fn divide_as_floats(&self, ty: Type, a: Val<'c>, b: Val<'c>, is_signed: bool) -> Val<'c> {
-        let emit = &self.emit;
-        let float = ty.with_element(if ty.element() == Scalar::I32 { Scalar::F64 } else { Scalar::F32 });
-        let (to_float, back) =
-            if is_signed { (Opcode::SIToFP, Opcode::FPToSI) } else { (Opcode::UIToFP, Opcode::FPToUI) };
-        emit.cast(back, emit.binary(Opcode::FDiv, emit.cast(to_float, a, float), emit.cast(to_float, b, float)), ty)
-    }
-
     fn shift(&self, opcode: Opcode, ty: Type, a: Val<'c>, amount: Val<'c>, known: Option<u64>) -> Val<'c> {
         let (emit, longest) = (&self.emit, u64::from(ty.element().bits() - 1));
         if known.is_some_and(|amount| amount <= longest) {

@@ -35,7 +35,13 @@ pub fn attributes(context: &Context, target: &Target) -> Vec<Attribute> {
     ]
 }
 
-pub fn declare<'c>(plan: &Plan, routine: RoutineId, context: &'c Context, module: &Module<'c>) -> FunctionValue<'c> {
+pub fn declare<'c>(
+    plan: &Plan,
+    target: &Target,
+    routine: RoutineId,
+    context: &'c Context,
+    module: &Module<'c>,
+) -> FunctionValue<'c> {
     let name = plan.symbol(routine);
     module.get_function(&name).unwrap_or_else(|| {
         let (pointer, index) = (llvm_type(context, Type::Buffer(Scalar::I8)), llvm_type(context, Type::INDEX));
@@ -43,7 +49,7 @@ pub fn declare<'c>(plan: &Plan, routine: RoutineId, context: &'c Context, module
         let params = match plan.routines[routine].role {
             Role::Entry => vec![pointer; 3],
             Role::Callee => {
-                [vec![pointer, pointer, index], part_types(context, func, &func[func.body].params)].concat()
+                [vec![pointer, pointer, index], part_types(context, target, func, &func[func.body].params)].concat()
             }
             Role::Task(_) => vec![pointer, pointer, index],
         };
@@ -74,7 +80,7 @@ impl<'c, 'a> Translator<'c, 'a> {
     pub(super) fn call(&self, inst: Inst, callee: FuncId) -> Vec<Val<'c>> {
         let (emit, data, depth) = (&self.emit, &self.func[inst], self.depth());
         self.check(inst, emit.compare(IntPredicate::ULT, depth, emit.index(MAX_CALL_DEPTH as usize)), &[]);
-        let types = part_types(emit.context, self.func, &data.results);
+        let types = part_types(emit.context, self.target, self.func, &data.results);
         let record = self.scratch_record(0, types.iter().copied());
         let leading = vec![self.context(), record, emit.binary(Opcode::Add, depth, emit.index(1))];
         let arguments = [leading, self.parts(&data.operands)].concat();
@@ -84,16 +90,13 @@ impl<'c, 'a> Translator<'c, 'a> {
 
     pub(super) fn define_task(&self, inst: Inst) {
         let (emit, outline) = (&self.emit, &self.launch(inst).outline);
-        let types = outline.inputs.iter().flat_map(|input| {
-            std::iter::repeat_n(emit.ty(self.func.ty(*input)), 1 + usize::from(outline.counted.contains(input)))
+        let types = outline.inputs.iter().flat_map(|&input| {
+            part_types(emit.context, self.target, self.func, &[input]).into_iter().take(outline.parts_of(input))
         });
         let mut parts = self.read_record(emit.param(1), INPUTS, &types.collect::<Vec<_>>()).into_iter();
         for &input in &outline.inputs {
-            if outline.counted.contains(&input) {
-                self.bind_parts(&[input], parts.by_ref().take(2).collect());
-            } else {
-                self.bind(input, parts.next().expect("each input has a part"));
-            }
+            // An owner that was left out is never looked at.
+            self.bind_parts(&[input], parts.by_ref().take(outline.parts_of(input)).chain([emit.null()]).collect());
         }
         self.region(self.func[inst].regions[0], vec![emit.param(2)]);
         emit.ret(ISOBIT_OK);
@@ -120,7 +123,7 @@ impl<'c, 'a> Translator<'c, 'a> {
         let (emit, outline) = (&self.emit, &launch.outline);
         let mut parts = Vec::new();
         for &input in &outline.inputs {
-            parts.extend(self.parts(&[input]).into_iter().take(1 + usize::from(outline.counted.contains(&input))));
+            parts.extend(self.parts(&[input]).into_iter().take(outline.parts_of(input)));
         }
         let record = self.scratch_record(INPUTS, parts.iter().map(Val::get_type));
         if !launch.sites.is_empty() {
@@ -158,7 +161,7 @@ impl<'c, 'a> Translator<'c, 'a> {
     }
 
     fn routine(&self, routine: RoutineId) -> FunctionValue<'c> {
-        declare(self.plan, routine, self.emit.context, self.emit.module)
+        declare(self.plan, self.target, routine, self.emit.context, self.emit.module)
     }
 
     fn scratch_record(&self, start: usize, types: impl IntoIterator<Item = Ty<'c>>) -> Val<'c> {

@@ -48,6 +48,17 @@ impl<'c> Translator<'c, '_> {
         let is = |predicate, limit: f64| emit.compare_floats(predicate, a, emit.float(from, limit));
         let beyond = 2f64.powi((element.bits() - u32::from(is_signed)) as i32);
         let (zero, largest) = (emit.constant(to, 0), if is_signed { element.signed_max() as u64 } else { u64::MAX });
+        if element.bits() < 32 || (element, from.element()) == (Scalar::I32, Scalar::F64) {
+            // The float holds both limits, so it is clamped before the lanes get narrower.
+            let (low, high) = (if is_signed { -beyond } else { 0.0 }, beyond - 1.0);
+            let mut clamped = emit.select(is(FloatPredicate::OGT, low), a, emit.float(from, low));
+            let is_below = emit.compare_floats(FloatPredicate::OLT, clamped, emit.float(from, high));
+            clamped = emit.select(is_below, clamped, emit.float(from, high));
+            if is_signed {
+                clamped = emit.select(is(FloatPredicate::UNO, 0.0), emit.float(from, 0.0), clamped);
+            }
+            return emit.cast(if is_signed { Opcode::FPToSI } else { Opcode::FPToUI }, clamped, to);
+        }
         let not_below = if is_signed {
             let lowest = emit.constant(to, element.signed_min() as u64);
             let number = emit.select(is(FloatPredicate::OLT, -beyond), lowest, emit.cast(Opcode::FPToSI, a, to));

@@ -1,7 +1,7 @@
 //! `Compress` without branches: register by register, with AVX-512's instruction or with a table of permutations.
 
 use inkwell::IntPredicate;
-use isobit_ir::{Scalar, Type, VectorIsa};
+use isobit_ir::{Op, Scalar, Type, Unary, Value, VectorIsa};
 
 use super::Translator;
 use crate::llvm::{Opcode, Val, lanes_of, result_of};
@@ -24,11 +24,7 @@ impl<'c> Translator<'c, '_> {
             return emit.cast(Opcode::Trunc, self.compress(emit.cast(Opcode::ZExt, vector, wide), mask, wide), ty);
         }
         let (lanes, per_register) = (ty.lanes(), self.target.isa().register_bytes() / element.bytes());
-        let piece = |start| {
-            let mask = emit.slice(mask, start, per_register);
-            let count = emit.intrinsic("llvm.ctpop", &[self.mask_bits(mask)]);
-            (self.compress_register(emit.slice(vector, start, per_register), mask, element), count)
-        };
+        let piece = |start| self.compress_piece(vector, mask, start, element);
         if lanes <= per_register {
             return emit.slice(piece(0).0, 0, lanes);
         }
@@ -37,6 +33,35 @@ impl<'c> Translator<'c, '_> {
             return self.append_register(low, count, piece(per_register).0, element);
         }
         self.join_pieces((0..lanes).step_by(per_register).map(piece), ty)
+    }
+
+    /// If `value` is a `Compress` and `mask` covers just the lanes that it keeps, stores those register by register.
+    /// That saves joining the registers first. Tells whether it did.
+    pub(super) fn store_kept_lanes(&self, mut address: Val<'c>, value: Value, mask: Value) -> bool {
+        let (emit, ty) = (&self.emit, self.func.ty(value));
+        let per_register = self.target.isa().register_bytes() / ty.element().bytes();
+        let operand_of =
+            |value, op: Op| self.local_definition(value).filter(|found| *found.0 == op).map(|found| found.1[0]);
+        let counted = [Op::FirstLanes, Op::Unary(Unary::Popcount), Op::MaskBits].into_iter().try_fold(mask, operand_of);
+        let Some((Op::Compress, &[vector, kept])) = self.local_definition(value) else { return false };
+        if counted != Some(kept) || ty.lanes() <= per_register || ty.element().bits() < 32 || !self.has_masked_moves(ty)
+        {
+            return false;
+        }
+        for start in (0..ty.lanes()).step_by(per_register) {
+            let (piece, count) = self.compress_piece(self.value(vector), self.value(kept), start, ty.element());
+            self.masked_move(address, piece, self.first_lanes(count, per_register, ty.element().as_integer()));
+            address = emit.element_address(emit.ty(ty.element()), address, count);
+        }
+        true
+    }
+
+    /// Compresses the register of `vector` that begins at lane `start`, and counts what it keeps.
+    fn compress_piece(&self, vector: Val<'c>, mask: Val<'c>, start: usize, element: Scalar) -> (Val<'c>, Val<'c>) {
+        let (emit, lanes) = (&self.emit, self.target.isa().register_bytes() / element.bytes());
+        let mask = emit.slice(mask, start, lanes);
+        let count = emit.intrinsic("llvm.ctpop", &[self.mask_bits(mask)]);
+        (self.compress_register(emit.slice(vector, start, lanes), mask, element), count)
     }
 
     /// Joins compressed pieces, each with its count, through memory. Each overwrites the zeros of the one before.

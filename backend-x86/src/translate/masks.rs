@@ -6,9 +6,31 @@ use inkwell::IntPredicate;
 use isobit_ir::{Scalar, Type, VectorIsa};
 
 use super::Translator;
+use crate::Target;
 use crate::llvm::{Opcode, Ty, Val, lanes_of, result_of};
 
+/// The type in which a value is kept between ops. Without AVX-512, a mask is integers that fill a register, with all
+/// bits set in the enabled lanes. Left to itself, LLVM packs it between blocks, or even gives each lane a register.
+pub fn held_as(ty: Type, target: &Target) -> Type {
+    if !ty.is_vector() || ty.element() != Scalar::I1 || target.isa() == VectorIsa::Avx512 {
+        return ty;
+    }
+    let fits = |element: &Scalar| element.bytes() * ty.lanes() <= target.isa().register_bytes();
+    ty.with_element([Scalar::I64, Scalar::I32, Scalar::I16].into_iter().find(fits).unwrap_or(Scalar::I8))
+}
+
 impl<'c> Translator<'c, '_> {
+    pub(super) fn mask_to_held(&self, value: Val<'c>, ty: Type) -> Val<'c> {
+        let held = held_as(ty, self.target);
+        if held == ty { value } else { self.emit.cast(Opcode::SExt, value, held) }
+    }
+
+    /// Within a block, LLVM cancels this against the extension.
+    pub(super) fn mask_from_held(&self, value: Val<'c>, ty: Type) -> Val<'c> {
+        let held = held_as(ty, self.target);
+        if held == ty { value } else { self.emit.compare(IntPredicate::SLT, value, self.emit.constant(held, 0)) }
+    }
+
     /// Without AVX-512, a mask is a vector, and is best computed as wide as the `element`s that it will choose.
     pub(super) fn first_lanes(&self, count: Val<'c>, lanes: usize, element: Scalar) -> Val<'c> {
         let emit = &self.emit;

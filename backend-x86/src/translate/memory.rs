@@ -39,12 +39,37 @@ impl<'c> Translator<'c, '_> {
     pub(super) fn store(&self, operands: &[Value]) {
         let (address, mask) = (self.address(operands[0], operands[1]), operands.get(3).copied());
         let ty = stored(self.func.ty(operands[2]));
+        if !address.is_vector_value() && mask.is_some_and(|mask| self.store_kept_lanes(address, operands[2], mask)) {
+            return;
+        }
         let value = self.emit.cast(Opcode::ZExt, self.value(operands[2]), ty);
         match mask {
             _ if address.is_vector_value() => self.scatter(address, value, mask, ty),
             Some(mask) => self.masked_store(address, value, mask, ty),
             None => self.emit.store(address, value),
         }
+    }
+
+    /// Applies a scalar function to two vectors, in a loop.
+    pub(super) fn map_lanes(
+        &self,
+        ty: Type,
+        a: Val<'c>,
+        b: Val<'c>,
+        apply: impl Fn(Val<'c>, Val<'c>) -> Val<'c>,
+    ) -> Val<'c> {
+        let (emit, element) = (&self.emit, self.emit.ty(ty.element()));
+        let bytes = ty.lanes() * ty.element().bytes();
+        let firsts = self.scratch(2 * bytes);
+        let seconds = emit.offset(firsts, bytes);
+        emit.store(firsts, a);
+        emit.store(seconds, b);
+        emit.count([0, ty.lanes(), 1].map(|bound| emit.index(bound)), Vec::new(), |lane, carried| {
+            let [first, second] = [firsts, seconds].map(|lanes| emit.element_address(element, lanes, lane));
+            emit.store(first, apply(emit.load(element, first), emit.load(element, second)));
+            carried
+        });
+        emit.load(emit.ty(ty), firsts)
     }
 
     fn masked_load(&self, address: Val<'c>, mask: Value, ty: Type) -> Val<'c> {
@@ -66,9 +91,7 @@ impl<'c> Translator<'c, '_> {
     fn masked_store(&self, address: Val<'c>, value: Val<'c>, mask: Value, ty: Type) {
         let emit = &self.emit;
         if self.has_masked_moves(ty) {
-            let types = [emit.ty(ty), address.get_type()];
-            emit.call_intrinsic("llvm.masked.store", &types, &[value, address, self.mask(Some(mask), ty)]);
-            return;
+            return self.masked_move(address, value, self.mask(Some(mask), ty));
         }
         let bits = self.enabled_bits(mask);
         let all = || {
@@ -81,6 +104,10 @@ impl<'c> Translator<'c, '_> {
             self.copy_lanes(lanes, address, bits, ty);
             Vec::new()
         });
+    }
+
+    pub(super) fn masked_move(&self, address: Val<'c>, value: Val<'c>, mask: Val<'c>) {
+        self.emit.call_intrinsic("llvm.masked.store", &[value.get_type(), address.get_type()], &[value, address, mask]);
     }
 
     fn gather(&self, addresses: Val<'c>, mask: Option<Value>, ty: Type) -> Val<'c> {
@@ -109,7 +136,7 @@ impl<'c> Translator<'c, '_> {
         self.emit.select(self.mask(mask, ty.with_element(Scalar::I64)), addresses, harmless)
     }
 
-    fn has_masked_moves(&self, ty: Type) -> bool {
+    pub(super) fn has_masked_moves(&self, ty: Type) -> bool {
         self.target.isa() >= if ty.element().bits() < 32 { VectorIsa::Avx512 } else { VectorIsa::Avx2 }
     }
 

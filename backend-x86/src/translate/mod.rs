@@ -9,6 +9,7 @@ mod calls;
 mod casts;
 mod compress;
 mod control;
+mod division;
 mod masks;
 mod memory;
 mod ports;
@@ -19,9 +20,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
 use inkwell::module::Module;
-use isobit_ir::{FuncId, Function, Inst, InstData, Op, Region, Scalar, Type, Value};
+use isobit_ir::{FuncId, Function, Inst, InstData, Op, Region, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::masks::held_as;
 use crate::Target;
 use crate::llvm::{Emitter, Ty, Val, llvm_type};
 use crate::plan::{Plan, Role, RoutineId};
@@ -30,7 +32,7 @@ use crate::plan::{Plan, Role, RoutineId};
 pub fn translate<'c>(plan: &Plan, target: &Target, routines: &[RoutineId], context: &'c Context, module: &Module<'c>) {
     let attributes = calls::attributes(context, target);
     for &routine in routines {
-        let function = calls::declare(plan, routine, context, module);
+        let function = calls::declare(plan, target, routine, context, module);
         attributes.iter().for_each(|&attribute| function.add_attribute(calls::WHOLE_FUNCTION, attribute));
         let (func_id, role) = (plan.routines[routine].func, plan.routines[routine].role);
         let translator = Translator {
@@ -77,8 +79,9 @@ struct Translator<'c, 'a> {
 }
 
 /// The LLVM types of the parts of `values`.
-fn part_types<'c>(context: &'c Context, func: &Function, values: &[Value]) -> Vec<Ty<'c>> {
-    let parts = |ty: Type| std::iter::repeat_n(llvm_type(context, ty), 1 + usize::from(ty.is_buffer()));
+fn part_types<'c>(context: &'c Context, target: &Target, func: &Function, values: &[Value]) -> Vec<Ty<'c>> {
+    let parts =
+        |ty: Type| std::iter::repeat_n(llvm_type(context, held_as(ty, target)), 1 + usize::from(ty.is_buffer()));
     values.iter().flat_map(|&value| parts(func.ty(value))).collect()
 }
 
@@ -96,7 +99,8 @@ impl<'c> Translator<'c, '_> {
         let data = &self.func[inst];
         let operands = &data.operands[..];
         match &data.op {
-            Op::Const(_) => {}
+            // Made where they are used. A store may need a `Compress` in another form.
+            Op::Const(_) | Op::Compress => {}
             // A task is given its constant buffers.
             Op::Constant(_) if matches!(self.role, Role::Task(_)) => {}
             Op::Assert(_) => self.check(inst, self.value(operands[0]), &operands[1..]),
@@ -137,11 +141,10 @@ impl<'c> Translator<'c, '_> {
             Op::Load => self.load(operands, ty),
             Op::Splat => emit.splat(operand(0), ty.lanes()),
             Op::Iota => emit.integers(ty.element(), 0..ty.lanes()),
-            Op::FirstLanes => self.first_lanes(operand(0), ty.lanes(), Scalar::I32),
+            Op::FirstLanes => self.first_lanes(operand(0), ty.lanes(), held_as(ty, self.target).element()),
             Op::MaskBits => self.mask_bits(operand(0)),
             Op::Lane => emit.lane(operand(0), operand(1)),
             Op::Shuffle(lanes) => emit.shuffle(operand(0), operand(1), lanes.iter().map(|&lane| lane.into())),
-            Op::Compress => self.compress(operand(0), operand(1), ty),
             op => unreachable!("the plan refuses {op:?}"),
         }
     }
@@ -153,12 +156,21 @@ impl<'c> Translator<'c, '_> {
 
     /// A scalar, a vector, or the address of a buffer.
     fn value(&self, value: Value) -> Val<'c> {
+        self.mask_from_held(self.held(value), self.func.ty(value))
+    }
+
+    /// The value in the type that [`held_as`] gives.
+    fn held(&self, value: Value) -> Val<'c> {
         if let Some(&known) = self.values.borrow().get(&value) {
             return known;
         }
         match self.func.definition(value) {
             Some((Op::Const(bits), _)) => self.emit.constant(self.func.ty(value), *bits),
             Some((Op::Constant(data), _)) => self.constant_address(data),
+            Some((Op::Compress, &[vector, mask])) => {
+                let ty = self.func.ty(value);
+                self.mask_to_held(self.compress(self.value(vector), self.value(mask), ty), ty)
+            }
             _ => panic!("{value} is used before it is defined"),
         }
     }
@@ -183,7 +195,7 @@ impl<'c> Translator<'c, '_> {
     fn parts(&self, values: &[Value]) -> Vec<Val<'c>> {
         let mut parts = Vec::with_capacity(values.len());
         for &value in values {
-            parts.push(self.value(value));
+            parts.push(self.held(value));
             if self.func.ty(value).is_buffer() {
                 parts.push(self.owner(value).unwrap_or_else(|| self.emit.null()));
             }
@@ -192,14 +204,14 @@ impl<'c> Translator<'c, '_> {
     }
 
     fn bind(&self, value: Value, to: Val<'c>) {
-        self.values.borrow_mut().insert(value, to);
+        self.values.borrow_mut().insert(value, self.mask_to_held(to, self.func.ty(value)));
     }
 
     fn bind_parts(&self, values: &[Value], parts: Vec<Val<'c>>) {
         let mut parts = parts.into_iter();
         let mut next = || parts.next().expect("each value has its parts");
         for &value in values {
-            self.bind(value, next());
+            self.values.borrow_mut().insert(value, next());
             if let Some(owner) = self.func.ty(value).is_buffer().then(&mut next)
                 && owner != self.emit.null()
             {

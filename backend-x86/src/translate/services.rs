@@ -59,20 +59,7 @@ impl<'c> Translator<'c, '_> {
         };
         let apply = |a, b| self.ask(service, element, &[emit.constant(Scalar::I32, function as u64), a, b]);
         let (a, b) = (self.value(operands[0]), self.value(operands[operands.len() - 1]));
-        if ty.is_scalar() {
-            return apply(a, b);
-        }
-        let bytes = ty.lanes() * ty.element().bytes();
-        let firsts = self.scratch(2 * bytes);
-        let seconds = emit.offset(firsts, bytes);
-        emit.store(firsts, a);
-        emit.store(seconds, b);
-        emit.count([0, ty.lanes(), 1].map(|bound| emit.index(bound)), Vec::new(), |lane, carried| {
-            let [first, second] = [firsts, seconds].map(|lanes| emit.element_address(element, lanes, lane));
-            emit.store(first, apply(emit.load(element, first), emit.load(element, second)));
-            carried
-        });
-        emit.load(emit.ty(ty), firsts)
+        if ty.is_scalar() { apply(a, b) } else { self.map_lanes(ty, a, b, apply) }
     }
 
     pub(super) fn sort(&self, inst: Inst) {

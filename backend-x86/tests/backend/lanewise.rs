@@ -72,6 +72,13 @@ impl Case {
             };
             rows = rows.iter().flat_map(|row| choices.iter().map(|&bits| [&row[..], &[bits]].concat())).collect();
         }
+        if self.operands == [Scalar::I64; 2] && self.constant.is_none() {
+            // Division has a faster way for a vector of small numbers.
+            let small = [0, 1, 2, 3, 7, 1 << 26, (1 << 52) - 2, (1 << 52) - 1].map(|n: u64| [n, n.wrapping_neg()]);
+            let [positive, negative] = [0, 1].map(|sign| small.map(|pair| pair[sign]));
+            let pairs = [(positive, positive), (positive, negative), (negative, positive), (negative, negative)];
+            rows.splice(..0, pairs.iter().flat_map(|(a, b)| a.iter().flat_map(|&a| b.map(|b| vec![a, b]))));
+        }
         rows.iter().cycle().take(rows.len().next_multiple_of(lanes)).cloned().collect()
     }
 

@@ -1,7 +1,7 @@
 //! Masks, masked and indexed accesses, and ops across lanes.
 
 use isobit_backend_x86::{Format, Target};
-use isobit_ir::{Builder, Function, Op, Scalar, Type, Value};
+use isobit_ir::{Binary, Builder, Function, Op, Predicate, Scalar, Type, Unary, Value, Values};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -170,6 +170,50 @@ fn scatter_lets_the_last_lane_win() {
 }
 
 #[test]
+fn store_of_the_kept_lanes() {
+    check(
+        |b, o| {
+            let (kept, bits) =
+                (b.op(Op::Compress, &[o.vector, o.flags], o.ty), b.op(Op::MaskBits, &[o.flags], Type::INDEX));
+            let count = b.unary(Unary::Popcount, bits);
+            let mask = b.op(Op::FirstLanes, &[count], o.ty.with_element(Scalar::I1));
+            b.inst(Op::Store, &[o.output, o.zero, kept, mask], &[]);
+        },
+        |i, output| {
+            (0..i.data.len()).filter(|&n| i.flags[n] == 1).enumerate().for_each(|(to, n)| output[to] = i.data[n])
+        },
+    );
+}
+
+/// The mask is flipped `count % 4` times by a loop, and then given to a task.
+#[test]
+fn masks_pass_through_loops_and_tasks() {
+    check(
+        |b, o| {
+            let (one, three, set) = (b.index(1), b.index(3), b.bool(true));
+            let (flips, all) = (b.and(o.count, three), b.splat(set, o.ty.lanes()));
+            let flip = |b: &mut Builder, _, mask: &[Value]| Values::from_slice(&[b.binary(Binary::Xor, mask[0], all)]);
+            let mask = b.for_loop(o.zero, flips, &[o.flags], flip)[0];
+            b.with_region(Op::Parallel, &[one], |b, _| b.inst(Op::Store, &[o.output, o.zero, o.vector, mask], &[]));
+        },
+        |i, output| (0..i.data.len()).filter(|&n| i.flags[n] != i.count as u64 % 2).for_each(|n| output[n] = i.data[n]),
+    );
+}
+
+#[test]
+fn a_carried_mask_stays_in_vector_registers() {
+    let body = |b: &mut Builder, o: &Operands| {
+        let all = b.for_loop(o.zero, o.count, &[o.flags], |b, index, mask| {
+            let more = b.op(Op::Load, &[o.data, index], o.ty);
+            Values::from_slice(&[b.and(mask[0], more)])
+        });
+        b.store(o.output, o.zero, all[0]);
+    };
+    let assembly = text(&module([function(Type::Vector(Scalar::I1, 64), body)]), "x86-64-v3", Format::Assembly);
+    assert!(assembly.contains("vpand") && !assembly.contains("vpinsrb"), "{assembly}");
+}
+
+#[test]
 fn compress() {
     check(
         |b, o| put(b, o, Op::Compress, &[o.vector, o.flags]),
@@ -186,11 +230,11 @@ fn mask_bits_lanes_and_iota() {
     check(
         |b, o| {
             let (bits, size) = (b.op(Op::MaskBits, &[o.flags], Type::INDEX), b.index(o.ty.lanes() as i64 - 1));
-            let lane = b.binary(isobit_ir::Binary::RemU, bits, size);
+            let lane = b.binary(Binary::RemU, bits, size);
             let element = b.op(Op::Lane, &[o.vector, lane], o.ty.element().into());
             let (splat, counts) = (b.splat(element, o.ty.lanes()), b.splat(o.count, o.ty.lanes()));
             let iota = b.op(Op::Iota, &[], o.ty.with_element(Scalar::I64));
-            let is_early = b.compare(isobit_ir::Predicate::LtS, iota, counts);
+            let is_early = b.compare(Predicate::LtS, iota, counts);
             put(b, o, Op::Select, &[is_early, o.vector, splat]);
         },
         |i, output| {
