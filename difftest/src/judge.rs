@@ -90,7 +90,9 @@ pub fn first_difference(expected: &[Tensor], found: &[Tensor], precision: Precis
         let (dtype, bits) = (expected.dtype(), [found.bits(position), expected.bits(position)]);
         let [is, wanted] = bits
             .map(|bits| format!("{} ({bits:#0width$x})", format_element(dtype, bits), width = 2 + 2 * dtype.bytes()));
-        let distance = if dtype.is_float() { format!(", {} ULPs away", ulps(dtype, bits)) } else { String::new() };
+        let are_numbers = !expected.value(position).is_nan() && !found.value(position).is_nan();
+        let distance =
+            if dtype.is_float() && are_numbers { format!(", {} ULPs away", ulps(dtype, bits)) } else { String::new() };
         let element = format!("element {:?} of result {result} ({})", expected.indices(position), expected.type_name());
         Some((result, format!("{element} is {is}, but the interpreter gives {wanted}{distance}")))
     })

@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 /// Stands in a statement's text for its next block.
 pub const BLOCK: &str = "§";
+pub const CALLEE: &str = "@callee";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Var(pub usize);
@@ -15,6 +16,8 @@ pub struct Program {
     /// Its parameters are the function's.
     pub body: Block,
     pub outputs: Vec<Var>,
+    /// Private functions, which statements call as [`CALLEE`] followed by a position.
+    pub callees: Vec<Program>,
     /// What follows the function's type.
     pub attributes: &'static str,
 }
@@ -50,13 +53,27 @@ impl Program {
         self.body.write(&mut text, 1);
         let returned =
             if self.outputs.is_empty() { String::new() } else { format!(" {} : {types}", join(&self.outputs)) };
-        text + &format!("\n  return{returned}\n}}\n")
+        text += &format!("\n  return{returned}\n}}\n");
+        let callees = self
+            .called()
+            .map(|(position, callee)| callee.function(&format!("{name}.{position}")).replacen('@', "private @", 1));
+        text.replace(CALLEE, &format!("@{name}.")) + &callees.collect::<String>()
+    }
+
+    /// The callees that shrinking has left a call to.
+    fn called(&self) -> impl Iterator<Item = (usize, &Program)> {
+        self.callees.iter().enumerate().filter(|(position, _)| {
+            let (call, mut is_called) = (format!("func.call {CALLEE}{position}("), false);
+            self.body.walk(&mut |statement| is_called |= statement.text.starts_with(&call));
+            is_called
+        })
     }
 
     /// The names of its ops, without terminators.
     pub fn op_names(&self) -> Vec<&str> {
         let mut names = Vec::new();
         self.body.walk(&mut |statement| names.push(statement.op_name()));
+        names.extend(self.called().flat_map(|(_, callee)| callee.op_names()));
         names
     }
 }

@@ -5,7 +5,8 @@ use isobit_ir::DType;
 use super::sizes::{Dim, Rule};
 use super::types::{Kind, Ty, Val, label, typed, types};
 use super::{Generator, Language};
-use crate::program::{BLOCK, join};
+use crate::dice::Dice;
+use crate::program::{BLOCK, Block, CALLEE, join};
 
 /// Recipes nest in loops and branches up to this many blocks deep.
 const MAX_DEPTH: usize = 3;
@@ -268,6 +269,59 @@ impl Generator {
         let banned = self.index(banned);
         let holds = self.compare_by("ne", size, banned);
         self.effect(format!("cf.assert {holds}, \"this size is not allowed\""));
+    }
+
+    /// Moves the update of some values into a function of its own. The inputs that it asks for are passed on.
+    pub fn function_call(&mut self) {
+        let mut arguments = self.state();
+        let results = type_list(&arguments);
+        let mut callee = Generator::new(Dice::new(self.dice.bits(), 0), self.language);
+        (callee.sizes, callee.repeats) = (std::mem::take(&mut self.sizes), self.repeats.clone());
+        let body = callee.body(&results, &[], |g, params| {
+            params.iter().for_each(|&param| g.offer(param));
+            g.next_state(params)
+        });
+        self.sizes = callee.sizes;
+        arguments.extend(callee.inputs.iter().map(|input| self.input(input.value.ty, input.range)));
+        let params = body.params.iter().chain(callee.inputs.iter().map(|input| &input.value)).map(|param| param.var);
+        callee.program.body = Block { params: params.collect(), ..body.block };
+        callee.program.outputs = body.yields.iter().map(|value| value.var).collect();
+        let (position, types) = (self.program.callees.len(), types(&arguments));
+        self.program.callees.push(callee.program);
+        let text = format!("func.call {CALLEE}{position}({}) : ({types}) -> ({})", join(arguments), join(&results));
+        self.statement(&results, text, Vec::new()).into_iter().for_each(|result| self.offer(result));
+    }
+
+    /// A loop of a few trips, written with branches between blocks.
+    pub fn branching_loop(&mut self) {
+        let (state, limit) = (self.any_tensor(), self.dice.between(1, 3));
+        let (ty, [zero, one, trips]) = (state.ty, [0, 1, limit].map(|value| self.index(value)));
+        let body = self.body(&[Ty::index(), ty], &[Dim::Fixed(limit)], |g, params| {
+            let count = g.apply("arith.addi", &[params[0], one]);
+            vec![g.compare_by("ult", count, trips), count, g.updated(params[1])]
+        });
+        let (head, next) = (label(&body.params).replace("^bb0", "^again"), body.yields[2]);
+        let text = format!(
+            "scf.execute_region -> {ty} {{\n  cf.br ^again({}){head}{BLOCK}\n  cf.cond_br {}, ^again({}), ^done\n^done:\n  \
+             scf.yield {next:#}\n}}",
+            typed(&[zero, state]),
+            body.yields[0],
+            typed(&body.yields[1..])
+        );
+        let result = self.statement(&[ty], text, vec![body]);
+        self.offer(result[0]);
+    }
+
+    /// An elementwise op, written as loops that fill a tensor.
+    pub fn filling_loop(&mut self) {
+        let tensor = self.tensor(1, 3);
+        let start = self.destination(tensor.ty);
+        let result = self.nest(&tensor.ty.shape, &[start], &mut |g, at, carried| {
+            let element = g.extract(tensor, at);
+            let element = g.expression(tensor.ty.element, &[element]);
+            vec![g.insert(carried[0], element, at)]
+        });
+        self.offer(result[0]);
     }
 }
 

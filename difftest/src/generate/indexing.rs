@@ -100,11 +100,23 @@ impl Generator {
         let (amount, last) = (self.index(amount), self.apply("arith.subi", &[size, one]));
         let result = self.tabulate(tensor.ty, |g, indices| {
             let (mut at, ahead) = (indices.to_vec(), g.apply("arith.addi", &[indices[axis], amount]));
-            at[axis] = match g.dice.below(6) {
+            at[axis] = match g.dice.below(9) {
                 0 => g.apply("arith.subi", &[last, indices[axis]]),
                 1 => g.apply("arith.remui", &[ahead, size]),
                 2 => g.apply("arith.minsi", &[ahead, last]),
                 3 => g.apply("arith.divsi", &[indices[axis], amount]),
+                4 => g.op(
+                    Ty::index(),
+                    format!("affine.apply affine_map<(d0) -> (d0 floordiv 4 * 2 + d0 mod 2)>({})", indices[axis]),
+                ),
+                5 => g.op(
+                    Ty::index(),
+                    format!("affine.min affine_map<(d0)[s0] -> (d0 * 2, s0)>({})[{last}]", indices[axis]),
+                ),
+                6 => {
+                    let name = g.dice.pick(&["divu", "rems", "floordivs", "ceildivu", "and", "minu", "shru"]);
+                    g.op(Ty::index(), format!("index.{name} {}, {amount}", indices[axis]))
+                }
                 _ => {
                     at[axis] = ahead;
                     let is_inside = g.compare_by("slt", ahead, size);
@@ -292,5 +304,29 @@ impl Generator {
         );
         let results: Vec<Ty> = operands.iter().map(|operand| operand.ty).collect();
         self.statement(&results, text, vec![body]).into_iter().for_each(|result| self.offer(result));
+    }
+
+    /// The largest or smallest few of each line, with their positions.
+    pub fn top_k(&mut self) {
+        let keys = self.tensor(1, MAX_RANK - 2);
+        let (keys, axis) = (self.restricted(keys, &[DType::F32, DType::I32]), self.dice.below(keys.ty.rank()));
+        let (ty, is_float) = (keys.ty.with_dim(axis, Dim::Fixed(self.dice.between(1, 4))), keys.ty.element.is_float());
+        let (predicate, worst) = self.dice.pick(if is_float {
+            &[("ogt", f64::NEG_INFINITY), ("olt", 1.0)]
+        } else {
+            &[("sgt", -999.0), ("slt", 2.0)]
+        });
+        let starts = [self.number(ty.element, worst), self.number(DType::I32, 0.0)];
+        let outs = starts.map(|start| self.filled(ty.with_element(start.ty.element), start));
+        let repeats = [&keys.ty.shape[..], &[Dim::Fixed(16)]].concat();
+        let body = self
+            .body(&[Ty::scalar(ty.element); 2], &repeats, |g, pair| vec![g.compare_by(predicate, pair[0], pair[1])]);
+        let region = body.labelled("iree_linalg_ext.yield");
+        let text = format!(
+            "iree_linalg_ext.topk dimension({axis}) ins({keys:#}) outs({}) {region} -> {}",
+            typed(&outs),
+            types(&outs)
+        );
+        self.statement(&outs.map(|out| out.ty), text, vec![body]).into_iter().for_each(|result| self.offer(result));
     }
 }

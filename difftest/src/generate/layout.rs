@@ -92,7 +92,7 @@ impl Generator {
         }
         let Windows { shape, places } = self.windows(&tensor.ty.shape, false);
         let mut part = match self.dice.below(10) {
-            0..2 => self.like(tensor.ty.with_shape(&shape)),
+            0..2 => self.initial(tensor.ty.with_shape(&shape)),
             2..4 => self.slice_at(tensor, &shape, &places[1]),
             _ => self.slice_at(tensor, &shape, &places[0]),
         };
@@ -240,6 +240,33 @@ impl Generator {
     pub fn cast(&mut self) {
         let (tensor, axis) = self.tensor_and_axis();
         let result = self.obscured(tensor, axis);
+        self.offer(result);
+    }
+
+    /// Cuts an axis into padded tiles, and perhaps joins them again.
+    pub fn pack(&mut self) {
+        let tensor = self.tensor(1, MAX_RANK - 1);
+        let (axis, tile) = (self.dice.below(tensor.ty.rank()), self.dice.pick(&[1, 2, 3, 8, 16]));
+        let tiles = match tensor.ty.shape[axis] {
+            Dim::Fixed(size) => Dim::Fixed(size.div_ceil(tile)),
+            dim => {
+                let operands = [self.size(dim), self.index(tile)];
+                let count = self.apply("arith.ceildivui", &operands);
+                self.computed_dim(count, dim)
+            }
+        };
+        let ty = tensor.ty.with_shape(&[&tensor.ty.with_dim(axis, tiles).shape[..], &[Dim::Fixed(tile)]].concat());
+        let (filler, empty, tiling) =
+            (self.scalar(ty.element), self.empty(ty), format!("inner_dims_pos = [{axis}] inner_tiles = [{tile}]"));
+        let mut result = self.op(
+            ty,
+            format!("linalg.pack {tensor} padding_value({filler:#}) {tiling} into {empty} : {} -> {ty}", tensor.ty),
+        );
+        if self.dice.percent(50) {
+            let (packed, empty) = (self.mapped(result), self.empty(tensor.ty));
+            result =
+                self.op(tensor.ty, format!("linalg.unpack {packed} {tiling} into {empty} : {ty} -> {}", tensor.ty));
+        }
         self.offer(result);
     }
 }

@@ -2,6 +2,8 @@
 
 use super::Generator;
 use super::layout::Windows;
+use super::sizes::Dim;
+use super::structured::axis_mapping;
 use super::types::{Kind, Ty, Val, select, upto};
 use crate::program::join;
 
@@ -22,7 +24,8 @@ impl Generator {
 
     fn allocated(&mut self, like: Ty) -> Val {
         let (ty, sizes) = (Ty { kind: Kind::MemRef, ..like }, self.dynamic_sizes(like));
-        self.op(ty, format!("memref.alloc({sizes}) : {ty}"))
+        let name = if self.repeats.is_empty() && self.dice.percent(20) { "alloca" } else { "alloc" };
+        self.op(ty, format!("memref.{name}({sizes}) : {ty}"))
     }
 
     fn stored(&mut self, tensor: Val) -> Val {
@@ -59,6 +62,16 @@ impl Generator {
 
     /// All of `memory`, perhaps with its axes merged or permuted.
     fn view(&mut self, mut memory: Val) -> Val {
+        if memory.ty.rank() == 2 && self.dice.percent(15) {
+            let ([rows, columns], [zero, one]) =
+                ([0, 1].map(|axis| memory.ty.shape[axis]), [0, 1].map(|value| self.index(value)));
+            let (ty, stride) = (Ty { kind: Kind::View, ..memory.ty.with_shape(&[columns, rows]) }, self.size(columns));
+            let layout = format!(
+                "offset: [{zero}], sizes: [{}], strides: [{one}, {stride}]",
+                join(ty.shape.iter().map(|&dim| self.size_text(dim)))
+            );
+            return self.op(ty, format!("memref.reinterpret_cast {memory} to {layout} : {} to {ty}", memory.ty));
+        }
         if memory.ty.rank() > 1 && self.dice.percent(25) {
             let axis = self.dice.below(memory.ty.rank() - 1);
             memory = self.collapse(memory, axis);
@@ -70,9 +83,8 @@ impl Generator {
             return view;
         }
         let order = self.dice.permutation(rank);
-        let [from, to] = [&upto(rank), &order].map(|axes| join(axes.iter().map(|axis| format!("d{axis}"))));
         let permuted = ty.with_shape(&select(&ty.shape, &order));
-        self.op(permuted, format!("memref.transpose {view} ({from}) -> ({to}) : {ty} to {permuted}"))
+        self.op(permuted, format!("memref.transpose {view} {} : {ty} to {permuted}", axis_mapping(rank, &order)))
     }
 
     /// Updates one window of `view` from another.
@@ -81,6 +93,22 @@ impl Generator {
         let (ty, axes) = (view.ty.with_shape(&shape), upto(shape.len()));
         let [mut source, target] =
             places.map(|place| self.op(ty, format!("memref.subview {view}{place} : {} to {ty}", view.ty)));
+        if !shape.is_empty() && self.dice.percent(15) {
+            let bounds = [vec![Dim::Fixed(0); shape.len()], shape.clone(), vec![Dim::Fixed(1); shape.len()]];
+            let [lower, upper, step] = bounds.map(|dims| join(dims.into_iter().map(|dim| self.size(dim))));
+            let body = self.body(&vec![Ty::index(); shape.len()], &shape, |g, at| {
+                let element = g.extract(target, at);
+                let element = g.expression(ty.element, &[element]);
+                g.store(element, target, at)
+            });
+            let text = format!(
+                "scf.parallel ({}) = ({lower}) to ({upper}) step ({step}) {}",
+                join(&body.params),
+                body.braced("scf.reduce")
+            );
+            self.statement(&[], text, vec![body]);
+            return;
+        }
         if self.dice.percent(55) {
             self.nest(&shape, &[], &mut |g, at, _| {
                 let elements = [g.extract(source, at), g.extract(target, at)];

@@ -4,25 +4,27 @@ use isobit_ir::DType;
 
 use super::Generator;
 use super::sizes::Dim;
+use super::structured::indexing_map;
 use super::types::{MAX_RANK, Ty, Val, select, typed};
 use crate::program::join;
 
 const NUMBERS: [DType; 6] = [DType::F32, DType::F32, DType::F64, DType::I32, DType::I8, DType::F16];
 
 /// Each op's axes of the left operand, the right one and the result, among its loops.
-const PRODUCTS: [(&str, [&[usize]; 3]); 8] = [
+const PRODUCTS: [(&str, [&[usize]; 3]); 9] = [
     ("matmul", [&[0, 1], &[1, 2], &[0, 2]]),
     ("matmul", [&[0, 1], &[1, 2], &[0, 2]]),
     ("batch_matmul", [&[0, 1, 2], &[0, 2, 3], &[0, 1, 3]]),
     ("batch_reduce_matmul", [&[0, 1, 2], &[0, 2, 3], &[1, 3]]),
     ("batch_matvec", [&[0, 1, 2], &[0, 2], &[0, 1]]),
+    ("batch_vecmat", [&[0, 1], &[0, 1, 2], &[0, 2]]),
     ("matvec", [&[0, 1], &[1], &[0]]),
     ("vecmat", [&[0], &[0, 1], &[1]]),
     ("dot", [&[0], &[0], &[]]),
 ];
 
-/// Each op's layouts of input, window and result: batch, channel, filter, and the spatial axes h and w.
-const WINDOWS: [(&str, [&str; 3]); 11] = [
+/// Each op's layouts of input, window and result: batch, channel, filter, and the spatial axes d, h and w.
+const WINDOWS: [(&str, [&str; 3]); 17] = [
     ("conv_1d_nwc_wcf", ["nwc", "wcf", "nwf"]),
     ("conv_1d_ncw_fcw", ["ncw", "fcw", "nfw"]),
     ("conv_2d_nchw_fchw", ["nchw", "fchw", "nfhw"]),
@@ -30,6 +32,12 @@ const WINDOWS: [(&str, [&str; 3]); 11] = [
     ("conv_2d_nhwc_fhwc", ["nhwc", "fhwc", "nhwf"]),
     ("depthwise_conv_1d_nwc_wc", ["nwc", "wc", "nwc"]),
     ("depthwise_conv_2d_nchw_chw", ["nchw", "chw", "nchw"]),
+    ("conv_3d_ndhwc_dhwcf", ["ndhwc", "dhwcf", "ndhwf"]),
+    ("depthwise_conv_1d_ncw_cw", ["ncw", "cw", "ncw"]),
+    ("depthwise_conv_2d_nhwc_hwc", ["nhwc", "hwc", "nhwc"]),
+    ("pooling_nchw_sum", ["nchw", "hw", "nchw"]),
+    ("pooling_nhwc_max", ["nhwc", "hw", "nhwc"]),
+    ("pooling_nwc_sum", ["nwc", "w", "nwc"]),
     ("pooling_nwc_min", ["nwc", "w", "nwc"]),
     ("pooling_ncw_sum", ["ncw", "w", "ncw"]),
     ("pooling_nchw_max", ["nchw", "hw", "nchw"]),
@@ -51,7 +59,18 @@ impl Generator {
         let right = self.like(left.ty.with_shape(&select(&loops, right_axes)));
         let ty = Ty::tensor(self.accumulator(left.ty.element), &select(&loops, out_axes));
         let out = self.initial(ty);
-        let result = self.named(name, &[left, right], out);
+        let maps = join([left_axes, right_axes, out_axes].map(|axes| indexing_map(loops.len(), axes)));
+        let result = match self.dice.below(10) {
+            0..2 => self.named(&format!("contract indexing_maps = [{maps}]"), &[left, right], out),
+            _ if name.ends_with("matmul")
+                && !name.contains("reduce")
+                && (left.ty.element, ty.element) == (DType::I8, DType::I32) =>
+            {
+                let points = [(); 2].map(|()| self.scalar(DType::I32));
+                self.named(&format!("quantized_{name}"), &[left, right, points[0], points[1]], out)
+            }
+            _ => self.named(name, &[left, right], out),
+        };
         self.offer_rounded(result);
     }
 
@@ -62,7 +81,7 @@ impl Generator {
         let input = self.restricted(input, &NUMBERS[..5]);
         let (filters, extent, dilation) = (self.dim(), self.dice.between(1, 3), self.dice.pick(&[1, 1, 2]));
         let of_input = |letter: char| layouts[0].find(letter).map_or(filters, |axis| input.ty.shape[axis]);
-        let is_spatial = |letter: char| "hw".contains(letter);
+        let is_spatial = |letter: char| "dhw".contains(letter);
         let reach = (extent - 1) * dilation;
         let margin = |amount: usize| {
             layouts[0].chars().map(|letter| if is_spatial(letter) { amount } else { 0 }).collect::<Vec<_>>()
@@ -73,7 +92,7 @@ impl Generator {
             .map(|letter| if is_spatial(letter) { Dim::Fixed(extent) } else { of_input(letter) })
             .collect();
         let window = self.like(input.ty.with_shape(&shape));
-        self.charge(&[&input.ty.shape[..], &[filters]].concat(), 4 * extent * extent);
+        self.charge(&[&input.ty.shape[..], &[filters]].concat(), 4 * extent.pow(input.ty.rank() as u32 - 2));
         let ty = input.ty.with_shape(&layouts[2].chars().map(of_input).collect::<Vec<_>>());
         let (out, list) = (self.initial(ty), format!("tensor<{}xi64>", ty.rank() - 2));
         let head = format!("{name} {{dilations = dense<{dilation}> : {list}, strides = dense<1> : {list}}}");
@@ -85,10 +104,23 @@ impl Generator {
         let tensor = self.any_tensor();
         let tensor = self.restricted(tensor, &NUMBERS);
         let (other, out) = (self.like(tensor.ty), self.destination(tensor.ty));
-        let result = match self.dice.below(4) {
+        let result = match self.dice.below(7) {
             0 => {
                 let name = self.combiner(tensor.ty.element);
                 self.apply(name, &[tensor, other])
+            }
+            2 => {
+                let name = self.combiner(tensor.ty.element);
+                self.op(out.ty, format!("linalg.map {{ {name} }} ins({}) outs({out:#})", typed(&[tensor, other])))
+            }
+            3 => {
+                let kind = self.dice.pick(&["add", "sub", "mul", "max_signed", "min_signed"]);
+                self.named(&format!("elementwise kind=#linalg.elementwise_kind<{kind}>"), &[tensor, other], out)
+            }
+            4 if tensor.ty.element.is_float() => {
+                let name = self.dice.pick(&["exp", "tanh", "erf", "log", "sqrt", "rsqrt", "reciprocal", "round"]);
+                let result = self.named(name, &[tensor], out);
+                return self.offer_rounded(result);
             }
             1 if tensor.ty.element.is_float() => {
                 let name = self.dice.pick(&["abs", "negf", "floor", "ceil", "square", "copy"]);

@@ -92,8 +92,8 @@ impl Generator {
     /// An input, a constant or a computed pattern.
     pub fn fresh(&mut self, ty: Ty) -> Val {
         let count = ty.shape.iter().map(|&dim| if let Dim::Fixed(size) = dim { Some(size) } else { None });
-        if let Some(count @ 1..=40) = count.product()
-            && self.dice.percent(25)
+        if let Some(count @ 1..=1200) = count.product()
+            && self.dice.percent(if count <= 40 { 25 } else { 12 })
         {
             let elements: Vec<String> = (0..count).map(|_| self.literal(ty.element)).collect();
             let nested = ty.shape.iter().rev().fold(elements, |items, dim| {
@@ -134,6 +134,11 @@ impl Generator {
     }
 
     pub fn filled(&mut self, ty: Ty, value: Val) -> Val {
+        if self.dice.percent(10) {
+            let sizes =
+                Some(self.dynamic_sizes(ty)).filter(|sizes| !sizes.is_empty()).map(|sizes| format!("[{sizes}]"));
+            return self.op(ty, format!("tensor.splat {value}{} : {ty}", sizes.unwrap_or_default()));
+        }
         let empty = self.empty(ty);
         self.op(ty, format!("linalg.fill ins({value:#}) outs({empty:#}) -> {ty}"))
     }

@@ -49,6 +49,15 @@ impl Generator {
             }
             10..25 => self.combiner(element),
             _ if element == DType::Bool => self.dice.pick(&["arith.andi", "arith.ori", "arith.xori"]),
+            25..28 if element.is_float() => {
+                let test = self.dice.pick(&["math.isnan", "math.isinf", "math.isfinite"]);
+                let condition = self.op(Ty::scalar(DType::Bool), format!("{test} {a:#}"));
+                return self.select(condition, b, a);
+            }
+            25..29 if !element.is_float() => {
+                let name = self.dice.pick(&["arith.mulsi_extended", "arith.mului_extended"]);
+                return self.statement(&[a.ty; 2], format!("{name} {a}, {b:#}"), Vec::new())[1];
+            }
             25..75 if element.is_float() => self.dice.pick(&["arith.addf", "arith.subf", "arith.mulf"]),
             25..75 => self.dice.pick(&["arith.addi", "arith.subi", "arith.muli", "arith.xori"]),
             _ if !element.is_float() => return self.partial_binary(a, b),
@@ -89,7 +98,11 @@ impl Generator {
             }
             _ if element == DType::Bool => return a,
             _ if !element.is_float() => self.dice.pick(&["math.absi", "math.ctpop", "math.ctlz", "math.cttz"]),
-            15..55 if !is_portable => return self.function(a),
+            15..20 if !is_portable => {
+                let exponent = self.constant(DType::I32);
+                return self.op(a.ty, format!("math.fpowi {a}, {exponent} : {}, i32", a.ty));
+            }
+            20..55 if !is_portable => return self.function(a),
             55..60 if !is_portable => {
                 let bits = integer_of_width(element);
                 let raw = self.op(Ty::scalar(bits), format!("arith.bitcast {a:#} to {}", bits.name()));

@@ -21,10 +21,7 @@ impl Generator {
         build: impl FnOnce(&mut Self, &[Val]) -> Vec<Val>,
     ) -> Vec<Val> {
         let accesses = [ins, outs].concat();
-        let dims = |axes: &[usize]| join(axes.iter().map(|axis| format!("d{axis}")));
-        let maps = join(
-            accesses.iter().map(|(_, axes)| format!("affine_map<({}) -> ({})>", dims(&upto(loops.len())), dims(axes))),
-        );
+        let maps = join(accesses.iter().map(|(_, axes)| indexing_map(loops.len(), axes)));
         let kinds =
             join((0..loops.len()).map(|axis| if outs[0].1.contains(&axis) { "\"parallel\"" } else { "\"reduction\"" }));
         let operands: Vec<Val> = accesses.iter().map(|(value, _)| *value).collect();
@@ -263,4 +260,14 @@ impl Generator {
 /// All axes but one.
 pub fn others(rank: usize, axis: usize) -> Vec<usize> {
     (0..rank).filter(|&other| other != axis).collect()
+}
+
+pub fn indexing_map(loops: usize, axes: &[usize]) -> String {
+    format!("affine_map<{}>", axis_mapping(loops, axes))
+}
+
+/// Such as `(d0, d1) -> (d1)`.
+pub fn axis_mapping(loops: usize, axes: &[usize]) -> String {
+    let [from, to] = [&upto(loops)[..], axes].map(|axes| join(axes.iter().map(|axis| format!("d{axis}"))));
+    format!("({from}) -> ({to})")
 }

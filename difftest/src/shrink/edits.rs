@@ -71,6 +71,7 @@ impl Program {
     pub(super) fn soiled(&self) -> Program {
         let mut program = self.clone();
         program.body.soil(&mut program.types);
+        program.callees = self.callees.iter().map(Program::soiled).collect();
         program
     }
 }

@@ -144,13 +144,13 @@ impl Fuzz {
     fn run(&self, folder: &Path, worker: WorkerCommand) -> Result<Tally, Report> {
         let seed = self.seed.or(Plan::stored_in(folder)?.map(|plan| plan.seed)).unwrap_or_else(|| fresh_seed() >> 32);
         note(format_args!("seed {seed}"));
-        // The first signal lets the running batches finish, and a second ends the process.
+        // A signal lets the running batches finish, and a second Ctrl-C ends the process.
         let stop = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, stop.clone())
-                .and_then(|_| flag::register(signal, stop.clone()))
-                .map_err(|error| Report::new(format!("cannot handle signals: {error}")))?;
-        }
+        flag::register_conditional_default(SIGINT, stop.clone())
+            .and_then(|_| {
+                [SIGINT, SIGTERM].into_iter().try_for_each(|signal| flag::register(signal, stop.clone()).map(drop))
+            })
+            .map_err(|error| Report::new(format!("cannot handle signals: {error}")))?;
         let (subject, planted) = (self.subject.subject(), self.subject.plant);
         let language = if self.onnx { Language::Onnx } else { subject.language() };
         let campaign = Campaign {
