@@ -4,7 +4,7 @@ use isobit_ir::Builder;
 
 use super::func::{function, parse_visibility};
 use crate::mlir::import::{Item, Node};
-use crate::mlir::syntax::{Attr, Draft, Parser, Result, Syntax};
+use crate::mlir::syntax::{Attr, Draft, Parser, Result, Syntax, Ty};
 use crate::mlir::table::{OpDef, Role, op, yielding};
 use crate::tensor::{Tensor, check_equal};
 
@@ -55,7 +55,7 @@ fn parse_memref_global(p: &mut Parser, draft: &mut Draft) -> Result<()> {
 fn parse_util_global(p: &mut Parser, draft: &mut Draft) -> Result<()> {
     parse_global(p, draft, "@sym_name ?( : !t )? ?( = $initial_value )? ?( : !t )?")?;
     let ty = draft.types("t").or_else(|| draft.types("initial_value.type")).and_then(|mut types| types.pop());
-    draft.op.attrs.set("type", Attr::Type(ty.ok_or_else(|| p.expected("a type or a value"))?));
+    draft.op.attrs.set("type", Attr::Type(ty.unwrap_or(Ty::Unknown)));
     Ok(())
 }
 

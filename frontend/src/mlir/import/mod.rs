@@ -50,6 +50,7 @@ const HINTS: &[&str] = &[
     "restrict",
     "root_op",
     "tag",
+    "tied_operands",
     "unique",
     "writable",
 ];

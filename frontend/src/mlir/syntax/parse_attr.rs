@@ -24,7 +24,7 @@ impl<'t> Parser<'t> {
             (Kind::String, _) => Ok(Attr::String(p.string()?.into())),
             (Kind::Symbol, _) => p.symbol_reference(),
             (Kind::Hash, name) if p.aliases.contains_key(name) => p.expand_alias(),
-            (_, "[") => Ok(Attr::Array(p.list("[]", Self::attr)?.into())),
+            (_, "[") => Ok(Attr::Array(p.list("[]", Self::whole_attr)?.into())),
             (_, "{") => Ok(Attr::Dict(Rc::new(p.dictionary()?))),
             (_, "array") => p.dense_array(),
             (_, "dense" | "dense_resource" | "sparse") => Ok(Attr::Dense(Rc::new(p.dense()?))),
@@ -53,11 +53,7 @@ impl<'t> Parser<'t> {
                 Kind::String => p.string()?,
                 _ => p.take(Kind::Word, "an attribute's name")?.text.to_owned(),
             };
-            let value = if p.eat("=") { p.attr()? } else { Attr::Unit };
-            // A string or a dialect's attribute may have a type, which means nothing to us.
-            if p.eat(":") {
-                p.ty()?;
-            }
+            let value = if p.eat("=") { p.whole_attr()? } else { Attr::Unit };
             attrs.insert(&name, value, p.since(start));
             Ok(())
         })?;
@@ -69,7 +65,8 @@ impl<'t> Parser<'t> {
         let name = self.advance();
         self.expect("=")?;
         self.expansion = Expansion::default();
-        let value = if name.kind == Kind::Bang { (self.eat("type"), Attr::Type(self.ty()?)).1 } else { self.attr()? };
+        let value =
+            if name.kind == Kind::Bang { (self.eat("type"), Attr::Type(self.ty()?)).1 } else { self.whole_attr()? };
         if self.expansion.aliases > MAX_EXPANDED_ALIASES {
             let message = format!("the alias expands to more than {MAX_EXPANDED_ALIASES} others");
             return Err(Diagnostic::error(message).at(name.location));
@@ -84,6 +81,16 @@ impl<'t> Parser<'t> {
         self.expansion.aliases += 1 + expansion.aliases;
         self.advance();
         Ok(value)
+    }
+
+    /// An attribute that no op's colon can follow. A string or a dialect's attribute may then have a type, which means
+    /// nothing to us.
+    fn whole_attr(&mut self) -> Result<Attr> {
+        let attr = self.attr()?;
+        if self.eat(":") {
+            self.ty()?;
+        }
+        Ok(attr)
     }
 
     fn in_angles<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

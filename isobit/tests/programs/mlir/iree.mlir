@@ -1,3 +1,6 @@
+#device = #hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device
+
+util.global private @__device_0 = #device
 util.global private @scale {inlining_policy = #util.inline.never} = dense<[2.0, 3.0]> : tensor<2xf32>
 util.global private mutable @calls : i32
 

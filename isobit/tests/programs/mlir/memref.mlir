@@ -180,7 +180,8 @@ func.func @reverse_through_tensor(%x: memref<?xi32>) {
   %n = memref.dim %x, %c0 : memref<?xi32>
   %reversed = tensor.generate %n {
   ^bb0(%i: index):
-    %0 = affine.load %x[symbol(%n) - %i - 1] : memref<?xi32>
+    %mirror = affine.apply affine_map<(i)[n] -> (n - i - 1)>(%i)[%n]
+    %0 = memref.load %x[%mirror] : memref<?xi32>
     tensor.yield %0 : i32
   } : tensor<?xi32>
   bufferization.materialize_in_destination %reversed in writable %x : (tensor<?xi32>, memref<?xi32>) -> ()
