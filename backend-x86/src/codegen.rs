@@ -17,7 +17,7 @@ use crate::translate::translate;
 pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
 /// The fewest ops that repay setting LLVM up on another thread.
-const OPS_PER_THREAD: usize = 200;
+const OPS_PER_THREAD: usize = 60;
 /// LLVM recurses along chains of values.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -90,10 +90,11 @@ fn machine(target: &Target) -> TargetMachine {
     });
     // Without `fast-gather`, LLVM turns an AVX2 gather into a branch per lane.
     let tuning = (target.isa() == VectorIsa::Avx2).then_some(&"fast-gather");
-    let features: Vec<_> = target.features().iter().chain(tuning).map(|feature| format!("+{feature}")).collect();
+    let (level, extras) = target.level_and_extras();
+    let features: Vec<_> = extras.iter().chain(tuning).map(|feature| format!("+{feature}")).collect();
     let triple = TargetTriple::create(TRIPLE);
     let x86 = inkwell::targets::Target::from_triple(&triple).expect("LLVM is built with x86");
-    let level = OptimizationLevel::Less;
-    x86.create_target_machine(&triple, "x86-64", &features.join(","), level, RelocMode::PIC, CodeModel::Small)
+    let effort = OptimizationLevel::Less;
+    x86.create_target_machine(&triple, level, &features.join(","), effort, RelocMode::PIC, CodeModel::Small)
         .expect("LLVM can generate x86-64 code")
 }

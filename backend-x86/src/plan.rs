@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 
 use crate::outline::{Outline, Shape, outline};
 
+/// What the blocks and branches of a region or a check add to a routine's size.
+const REGION_SIZE: usize = 6;
+
 /// A position in [`Plan::routines`].
 pub type RoutineId = usize;
 
@@ -29,7 +32,7 @@ pub struct Plan<'m> {
 pub struct Routine {
     pub func: FuncId,
     pub role: Role,
-    /// How many ops it has, not counting those of its tasks.
+    /// About how many instructions it has, not counting those of its tasks.
     pub size: usize,
 }
 
@@ -117,14 +120,16 @@ impl Planner<'_> {
     fn visit(&mut self, func: FuncId, region: Region) -> Result<usize, Report> {
         let module = self.plan.module;
         let function = &module.functions[func];
-        let mut size = function[region].insts.len();
+        let mut size = 0;
         for &inst in &function[region].insts {
             let data = &function[inst];
             if !is_lowered(data, data.results.iter().any(|&result| function.ty(result).is_tensor())) {
                 let message = format!("internal error: the backend was given {:?}, which the midend lowers", data.op);
                 return Err(Diagnostic::error(message).at(data.location).report(&module.source));
             }
+            size += usize::from(!matches!(data.op, Op::Const(_))) + data.regions.len() * REGION_SIZE;
             if let Some(message) = failure_message(&data.op) {
+                size += REGION_SIZE;
                 self.plan.site_numbers.insert((func, inst), self.plan.sites.len());
                 self.plan.sites.push(Diagnostic::error(message).at(data.location));
             }
@@ -136,7 +141,7 @@ impl Planner<'_> {
                         self.plan.constants.len() - 1
                     });
                 }
-                Op::Parallel => self.add_launch(func, inst)?,
+                Op::Parallel => size += self.add_launch(func, inst)?,
                 _ => {
                     for &inner in &data.regions {
                         size += self.visit(func, inner)?;
@@ -147,17 +152,19 @@ impl Planner<'_> {
         Ok(size)
     }
 
-    fn add_launch(&mut self, func: FuncId, inst: Inst) -> Result<(), Report> {
+    /// Gives the size of the code that starts the tasks.
+    fn add_launch(&mut self, func: FuncId, inst: Inst) -> Result<usize, Report> {
         let function = &self.plan.module.functions[func];
         let (body, first_site) = (function[inst].regions[0], self.plan.sites.len());
         let size = self.visit(func, body)?;
         let (outline, shape) = outline(function, body);
+        let inputs = outline.inputs.len();
         let routine = *self.shapes.entry(shape).or_insert_with(|| {
-            self.plan.routines.push(Routine { func, role: Role::Task(inst), size });
+            self.plan.routines.push(Routine { func, role: Role::Task(inst), size: size + inputs });
             self.plan.routines.len() - 1
         });
         self.plan.launches.insert((func, inst), Launch { routine, outline, sites: first_site..self.plan.sites.len() });
-        Ok(())
+        Ok(inputs)
     }
 }
 

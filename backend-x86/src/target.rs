@@ -58,6 +58,12 @@ impl Target {
         self.features.contains(&feature)
     }
 
+    /// LLVM's name of the highest level within the target, and the features beyond that level.
+    pub(crate) fn level_and_extras(&self) -> (&'static str, Vec<&'static str>) {
+        let level = levels().find(|level| level.isa == self.isa).expect("each instruction set has a level");
+        (level.name, self.features.iter().copied().filter(|feature| !level.has(feature)).collect())
+    }
+
     /// LLVM's name of the processor whose timings choose between instructions.
     pub(crate) fn tuning(&self) -> String {
         if self.name == NATIVE { TargetMachine::get_host_cpu_name().to_string() } else { self.name.to_owned() }
