@@ -1,11 +1,11 @@
-//! What the body of a `Parallel` needs from around it, and when two bodies can share their code.
+//! What a task or a segment needs from around it, and when two of them can share their code.
 
-use isobit_ir::{Function, Op, Region, Type, Value};
+use isobit_ir::{Function, Op, RegionData, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A region as a routine of its own.
 pub struct Outline {
-    /// What it gets from its caller, in order of first use. Scalar constants are not among them, and constant
+    /// What it gets from its caller, in order of first use. Numbers that are constant are not among them, and constant
     /// buffers are, even those inside it: so layers that differ only in their weights have one shape.
     pub inputs: Vec<Value>,
     /// The buffers that it does more with than read and write, so that it needs their owners.
@@ -38,11 +38,21 @@ enum Token {
     Use(usize),
 }
 
-pub fn outline(func: &Function, region: Region) -> (Outline, Shape) {
+pub fn outline(func: &Function, region: &RegionData) -> (Outline, Shape) {
     let outline = Outline { inputs: Vec::new(), counted: FxHashSet::default(), calls: false };
     let mut reader = Reader { func, numbers: FxHashMap::default(), outline, tokens: Vec::new() };
     reader.read(region);
     (reader.outline, Shape(reader.tokens))
+}
+
+/// The bits of a constant scalar, or of each lane of a splat of one.
+pub fn uniform_bits(func: &Function, value: Value) -> Option<u64> {
+    func.const_bits(if let Some((Op::Splat, &[scalar])) = func.definition(value) { scalar } else { value })
+}
+
+/// Whether any routine can make `value` from nothing.
+pub fn is_rematerialized(func: &Function, value: Value) -> bool {
+    uniform_bits(func, value).is_some() || matches!(func.definition(value), Some((Op::Constant(_), _)))
 }
 
 struct Reader<'f> {
@@ -53,23 +63,23 @@ struct Reader<'f> {
 }
 
 impl Reader<'_> {
-    fn read(&mut self, region: Region) {
+    fn read(&mut self, region: &RegionData) {
         let func = self.func;
-        self.define(&func[region].params);
-        for inst in func[region].insts.iter().map(|&inst| &func[inst]) {
+        self.define(&region.params);
+        for inst in region.insts.iter().map(|&inst| &func[inst]) {
             match inst.op {
-                Op::Const(_) | Op::Constant(_) => continue,
+                _ if inst.results.first().is_some_and(|&result| is_rematerialized(func, result)) => continue,
                 Op::Assert(_) => self.tokens.push(Token::Assert),
                 _ => self.tokens.push(Token::Op(inst.op.clone())),
             }
             self.outline.calls |= matches!(inst.op, Op::Call(_));
             let only_addresses = matches!(inst.op, Op::Load | Op::Store | Op::Prefetch | Op::SortInto | Op::Clone);
             self.use_all(&inst.operands, !only_addresses);
-            inst.regions.iter().for_each(|&inner| self.read(inner));
+            inst.regions.iter().for_each(|&inner| self.read(&func[inner]));
             self.define(&inst.results);
         }
         self.tokens.push(Token::Yield);
-        self.use_all(&func[region].yields, true);
+        self.use_all(&region.yields, true);
     }
 
     fn define(&mut self, values: &[Value]) {
@@ -85,7 +95,7 @@ impl Reader<'_> {
             if needs_owner && ty.is_buffer() {
                 self.outline.counted.insert(value);
             }
-            let token = if let Some(bits) = self.func.const_bits(value) {
+            let token = if let Some(bits) = uniform_bits(self.func, value) {
                 Token::Const(ty, bits)
             } else if let Some(&number) = self.numbers.get(&value) {
                 Token::Use(number)

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
-use isobit_ir::{Data, Diagnostic, FuncId, Inst, InstData, MAX_CALL_DEPTH, Module, Op, Region, Report};
+use isobit_ir::{Data, Diagnostic, FuncId, Inst, InstData, MAX_CALL_DEPTH, Module, Op, RegionData, Report};
 use rustc_hash::FxHashMap;
 
 use crate::outline::{Outline, Shape, outline};
+use crate::segments;
 
 /// What the blocks and branches of a region or a check add to a routine's size.
 const REGION_SIZE: usize = 6;
 
 /// A position in [`Plan::routines`].
 pub type RoutineId = usize;
+/// A position in [`Plan::launches`].
+pub type LaunchId = usize;
 
 pub struct Plan<'m> {
     pub module: &'m Module,
@@ -19,7 +22,11 @@ pub struct Plan<'m> {
     /// In the order of [`Module::entries`].
     pub entries: Vec<RoutineId>,
     pub callees: FxHashMap<FuncId, RoutineId>,
-    pub launches: FxHashMap<(FuncId, Inst), Launch>,
+    pub launches: Vec<Launch>,
+    /// The launch of each `Parallel`.
+    pub parallels: FxHashMap<(FuncId, Inst), LaunchId>,
+    /// The launches that make up each function that was cut into segments.
+    pub segments: FxHashMap<FuncId, Vec<LaunchId>>,
     pub constants: Vec<&'m Data>,
     pub constant_numbers: FxHashMap<&'m Data, usize>,
     /// What to report for each op that can fail.
@@ -42,12 +49,13 @@ pub enum Role {
     Entry,
     /// The function as other functions call it.
     Callee,
-    /// The body of this `Parallel`, and of every other of its shape.
-    Task(Inst),
+    /// The body of this launch, and of every other of its shape.
+    Task(LaunchId),
 }
 
-/// How one `Parallel` starts its tasks.
+/// One use of a task: the body of a `Parallel`, or a segment.
 pub struct Launch {
+    pub body: RegionData,
     pub routine: RoutineId,
     pub outline: Outline,
     /// The sites inside it. Its routine may be shared, so it is told the first one.
@@ -61,7 +69,9 @@ impl<'m> Plan<'m> {
             routines: Vec::new(),
             entries: Vec::new(),
             callees: FxHashMap::default(),
-            launches: FxHashMap::default(),
+            launches: Vec::new(),
+            parallels: FxHashMap::default(),
+            segments: FxHashMap::default(),
             constants: Vec::new(),
             constant_numbers: FxHashMap::default(),
             sites: Vec::new(),
@@ -109,19 +119,32 @@ impl Planner<'_> {
     fn add_function(&mut self, func: FuncId, role: Role) -> Result<RoutineId, Report> {
         let size = match self.sizes.get(&func) {
             Some(&size) => size,
-            None => self.visit(func, self.plan.module.functions[func].body)?,
+            None => self.visit_function(func)?,
         };
         self.sizes.insert(func, size);
         self.plan.routines.push(Routine { func, role, size });
         Ok(self.plan.routines.len() - 1)
     }
 
+    fn visit_function(&mut self, func: FuncId) -> Result<usize, Report> {
+        let function = &self.plan.module.functions[func];
+        let segments = segments::cut(function);
+        if segments.is_empty() {
+            return self.visit(func, &function[function.body]);
+        }
+        let launches: Vec<_> =
+            segments.into_iter().map(|body| self.add_launch(func, body)).collect::<Result<_, _>>()?;
+        let size = launches.iter().map(|&launch| self.plan.launches[launch].outline.inputs.len()).sum();
+        self.plan.segments.insert(func, launches);
+        Ok(size)
+    }
+
     /// Gives the size of `region`.
-    fn visit(&mut self, func: FuncId, region: Region) -> Result<usize, Report> {
+    fn visit(&mut self, func: FuncId, region: &RegionData) -> Result<usize, Report> {
         let module = self.plan.module;
         let function = &module.functions[func];
         let mut size = 0;
-        for &inst in &function[region].insts {
+        for &inst in &region.insts {
             let data = &function[inst];
             if !is_lowered(data, data.results.iter().any(|&result| function.ty(result).is_tensor())) {
                 let message = format!("internal error: the backend was given {:?}, which the midend lowers", data.op);
@@ -141,10 +164,14 @@ impl Planner<'_> {
                         self.plan.constants.len() - 1
                     });
                 }
-                Op::Parallel => size += self.add_launch(func, inst)?,
+                Op::Parallel => {
+                    let launch = self.add_launch(func, function.body_of(inst).clone())?;
+                    self.plan.parallels.insert((func, inst), launch);
+                    size += self.plan.launches[launch].outline.inputs.len();
+                }
                 _ => {
                     for &inner in &data.regions {
-                        size += self.visit(func, inner)?;
+                        size += self.visit(func, &function[inner])?;
                     }
                 }
             }
@@ -152,19 +179,17 @@ impl Planner<'_> {
         Ok(size)
     }
 
-    /// Gives the size of the code that starts the tasks.
-    fn add_launch(&mut self, func: FuncId, inst: Inst) -> Result<usize, Report> {
-        let function = &self.plan.module.functions[func];
-        let (body, first_site) = (function[inst].regions[0], self.plan.sites.len());
-        let size = self.visit(func, body)?;
-        let (outline, shape) = outline(function, body);
-        let inputs = outline.inputs.len();
+    fn add_launch(&mut self, func: FuncId, body: RegionData) -> Result<LaunchId, Report> {
+        let first_site = self.plan.sites.len();
+        let size = self.visit(func, &body)?;
+        let (outline, shape) = outline(&self.plan.module.functions[func], &body);
+        let launch = self.plan.launches.len();
         let routine = *self.shapes.entry(shape).or_insert_with(|| {
-            self.plan.routines.push(Routine { func, role: Role::Task(inst), size: size + inputs });
+            self.plan.routines.push(Routine { func, role: Role::Task(launch), size: size + outline.inputs.len() });
             self.plan.routines.len() - 1
         });
-        self.plan.launches.insert((func, inst), Launch { routine, outline, sites: first_site..self.plan.sites.len() });
-        Ok(inputs)
+        self.plan.launches.push(Launch { body, routine, outline, sites: first_site..self.plan.sites.len() });
+        Ok(launch)
     }
 }
 

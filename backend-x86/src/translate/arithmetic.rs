@@ -6,6 +6,7 @@ use isobit_ir::{Binary, Predicate, Scalar, Type, Unary, Value};
 
 use super::Translator;
 use crate::llvm::{Opcode, Val};
+use crate::outline::uniform_bits;
 
 impl<'c> Translator<'c, '_> {
     pub(super) fn unary(&self, op: Unary, a: Val<'c>) -> Val<'c> {
@@ -27,7 +28,7 @@ impl<'c> Translator<'c, '_> {
 
     pub(super) fn binary(&self, op: Binary, left: Value, right: Value) -> Val<'c> {
         let (emit, ty) = (&self.emit, self.func.ty(left));
-        let (a, b, known) = (self.value(left), self.value(right), self.uniform_bits(right));
+        let (a, b, known) = (self.value(left), self.value(right), uniform_bits(self.func, right));
         match op {
             Binary::Add => emit.binary(Opcode::Add, a, b),
             Binary::Sub => emit.binary(Opcode::Sub, a, b),
@@ -49,7 +50,7 @@ impl<'c> Translator<'c, '_> {
             Binary::DivF => emit.binary(Opcode::FDiv, a, b),
             Binary::MinimumF | Binary::MaximumF | Binary::MinNumF | Binary::MaxNumF => {
                 let number = |bits: Option<u64>| bits.filter(|&bits| !float_value(ty.element(), bits).is_nan());
-                match (number(self.uniform_bits(left)), number(known)) {
+                match (number(uniform_bits(self.func, left)), number(known)) {
                     (_, Some(bits)) => self.float_limit(op, ty, a, bits),
                     (Some(bits), _) => self.float_limit(op, ty, b, bits),
                     _ => self.float_extreme(op, ty, a, b),

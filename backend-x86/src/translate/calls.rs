@@ -2,6 +2,7 @@
 //!
 //! - A callee is `(context, results, depth, parts of the arguments..)`, and writes its results' parts to a record.
 //! - A task is `(context, record, index)`. Its record holds its first site and the call depth, then its inputs.
+//!   A segment is a task that has no use for the index, and leaves its results in place of its inputs.
 
 use std::mem::offset_of;
 
@@ -10,7 +11,7 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use inkwell::{GlobalVisibility, IntPredicate};
-use isobit_ir::{FuncId, Inst, MAX_CALL_DEPTH, Scalar, Type};
+use isobit_ir::{FuncId, Inst, MAX_CALL_DEPTH, Op, Scalar, Type};
 use isobit_runtime::abi::{ISOBIT_OK, isobit_context};
 
 use super::{Translator, part_types};
@@ -27,12 +28,16 @@ const INPUTS: usize = 16;
 
 pub fn attributes(context: &Context, target: &Target) -> Vec<Attribute> {
     vec![
-        context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0),
+        flag_attribute(context, "nounwind"),
         context.create_string_attribute("tune-cpu", &target.tuning()),
         context.create_string_attribute("prefer-vector-width", "512"),
         // A large frame then meets the guard page, and cannot step over it.
         context.create_string_attribute("probe-stack", "inline-asm"),
     ]
+}
+
+fn flag_attribute(context: &Context, name: &str) -> Attribute {
+    context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0)
 }
 
 pub fn declare<'c>(
@@ -70,10 +75,10 @@ fn layout<'c>(start: usize, types: impl IntoIterator<Item = Ty<'c>>) -> Vec<usiz
     offsets
 }
 
-impl<'c, 'a> Translator<'c, 'a> {
+impl<'c> Translator<'c, '_> {
     pub(super) fn define_callee(&self) {
         let arguments = self.emit.function.get_param_iter().skip(3).collect();
-        self.write_record(self.emit.param(1), 0, &self.region(self.func.body, arguments));
+        self.write_record(self.emit.param(1), 0, &self.function_body(arguments));
         self.emit.ret(ISOBIT_OK);
     }
 
@@ -88,8 +93,8 @@ impl<'c, 'a> Translator<'c, 'a> {
         self.read_record(record, 0, &types)
     }
 
-    pub(super) fn define_task(&self, inst: Inst) {
-        let (emit, outline) = (&self.emit, &self.launch(inst).outline);
+    pub(super) fn define_task(&self, launch: &Launch) {
+        let (emit, outline) = (&self.emit, &launch.outline);
         let types = outline.inputs.iter().flat_map(|&input| {
             part_types(emit.context, self.target, self.func, &[input]).into_iter().take(outline.parts_of(input))
         });
@@ -98,14 +103,15 @@ impl<'c, 'a> Translator<'c, 'a> {
             // An owner that was left out is never looked at.
             self.bind_parts(&[input], parts.by_ref().take(outline.parts_of(input)).chain([emit.null()]).collect());
         }
-        self.region(self.func[inst].regions[0], vec![emit.param(2)]);
+        self.write_record(emit.param(1), INPUTS, &self.region(&launch.body, vec![emit.param(2)]));
         emit.ret(ISOBIT_OK);
     }
 
     pub(super) fn parallel(&self, inst: Inst) {
-        let (emit, launch, count) = (&self.emit, self.launch(inst), self.func[inst].operands[0]);
+        let (emit, launch, count) =
+            (&self.emit, &self.plan.launches[self.plan.parallels[&(self.func_id, inst)]], self.func[inst].operands[0]);
         let (task, record) = (self.routine(launch.routine), self.task_record(launch));
-        let alone = || vec![result_of(emit.call(task, &[self.context(), record, emit.index(0)]))];
+        let alone = || vec![self.run_once(launch, record)];
         let pooled = || {
             let arguments =
                 [self.context(), task.as_global_value().as_pointer_value().into(), record, self.value(count)];
@@ -117,6 +123,32 @@ impl<'c, 'a> Translator<'c, 'a> {
             None => emit.choose(emit.compare(IntPredicate::EQ, self.value(count), emit.index(1)), alone, pooled),
         };
         self.pass_on_failure(status[0]);
+    }
+
+    fn run_once(&self, launch: &Launch, record: Val<'c>) -> Val<'c> {
+        result_of(self.emit.call(self.routine(launch.routine), &[self.context(), record, self.emit.index(0)]))
+    }
+
+    /// Like [`Translator::region`], for the function's own.
+    pub(super) fn function_body(&self, params: Vec<Val<'c>>) -> Vec<Val<'c>> {
+        let (emit, body) = (&self.emit, &self.func[self.func.body]);
+        let Some(segments) = self.plan.segments.get(&self.func_id) else { return self.region(body, params) };
+        // What is left only hands values on, and optimizing it would take time that grows with its square.
+        for flag in ["noinline", "optnone"] {
+            emit.function.add_attribute(WHOLE_FUNCTION, flag_attribute(emit.context, flag));
+        }
+        self.bind_parts(&body.params, params);
+        body.insts
+            .iter()
+            .filter(|&&inst| matches!(self.func[inst].op, Op::StackAlloc(_)))
+            .for_each(|&inst| self.inst(inst));
+        for launch in segments.iter().map(|&launch| &self.plan.launches[launch]) {
+            let types = part_types(emit.context, self.target, self.func, &launch.body.yields);
+            let record = self.scratch_record(INPUTS, types.iter().copied());
+            self.pass_on_failure(self.run_once(launch, self.task_record(launch)));
+            self.bind_parts(&launch.body.yields, self.read_record(record, INPUTS, &types));
+        }
+        self.parts(&body.yields)
     }
 
     fn task_record(&self, launch: &Launch) -> Val<'c> {
@@ -136,10 +168,10 @@ impl<'c, 'a> Translator<'c, 'a> {
         record
     }
 
-    /// The site of this number in the routine's own function, or its counterpart in the `Parallel` that started it.
+    /// The site of this number in the routine's own function, or its counterpart in the launch that started it.
     pub(super) fn site(&self, number: usize) -> Val<'c> {
-        let Role::Task(inst) = self.role else { return self.emit.index(number) };
-        let position = self.emit.index(number - self.launch(inst).sites.start);
+        let Role::Task(launch) = self.role else { return self.emit.index(number) };
+        let position = self.emit.index(number - self.plan.launches[launch].sites.start);
         self.emit.binary(Opcode::Add, self.task_field(FIRST_SITE), position)
     }
 
@@ -154,10 +186,6 @@ impl<'c, 'a> Translator<'c, 'a> {
 
     fn task_field(&self, offset: usize) -> Val<'c> {
         self.emit.load(self.emit.ty(Type::INDEX), self.emit.offset(self.emit.param(1), offset))
-    }
-
-    fn launch(&self, inst: Inst) -> &'a Launch {
-        &self.plan.launches[&(self.func_id, inst)]
     }
 
     fn routine(&self, routine: RoutineId) -> FunctionValue<'c> {

@@ -11,14 +11,14 @@ use crate::llvm::Val;
 
 impl<'c> Translator<'c, '_> {
     pub(super) fn if_else(&self, inst: &InstData) -> Vec<Val<'c>> {
-        let arm = |position: usize| self.region(inst.regions[position], Vec::new());
+        let arm = |position: usize| self.region(&self.func[inst.regions[position]], Vec::new());
         self.emit.choose(self.value(inst.operands[0]), || arm(0), || arm(1))
     }
 
     pub(super) fn for_loop(&self, inst: &InstData) -> Vec<Val<'c>> {
         let bounds = [0, 1, 2].map(|position| self.value(inst.operands[position]));
         self.emit.count(bounds, self.parts(&inst.operands[3..]), |index, carried| {
-            self.region(inst.regions[0], [vec![index], carried].concat())
+            self.region(&self.func[inst.regions[0]], [vec![index], carried].concat())
         })
     }
 
@@ -28,13 +28,13 @@ impl<'c> Translator<'c, '_> {
         let before = emit.edge(self.parts(&inst.operands));
         emit.jump(top);
         let carried = emit.enter_with(top, &before);
-        let mut results = self.region(inst.regions[0], carried.values());
+        let mut results = self.region(&self.func[inst.regions[0]], carried.values());
         emit.branch(results.remove(0), body, end);
 
         emit.enter(body);
         let flag = emit.load(emit.pointer_type(), self.context_field(offset_of!(isobit_context, interrupted)));
         self.pass_on_failure(emit.load_shared(Scalar::I32, flag));
-        carried.add(&emit.edge(self.region(inst.regions[1], results.clone())));
+        carried.add(&emit.edge(self.region(&self.func[inst.regions[1]], results.clone())));
         emit.jump(top);
         emit.enter(end);
         results

@@ -20,12 +20,13 @@ use std::cell::{Cell, OnceCell, RefCell};
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
 use inkwell::module::Module;
-use isobit_ir::{FuncId, Function, Inst, InstData, Op, Region, Type, Value};
+use isobit_ir::{FuncId, Function, Inst, InstData, Op, RegionData, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::masks::held_as;
 use crate::Target;
 use crate::llvm::{Emitter, Ty, Val, llvm_type};
+use crate::outline::uniform_bits;
 use crate::plan::{Plan, Role, RoutineId};
 
 /// Defines `routines` in `module`, and declares the others that they call.
@@ -42,7 +43,7 @@ pub fn translate<'c>(plan: &Plan, target: &Target, routines: &[RoutineId], conte
             func: &plan.module.functions[func_id],
             role,
             inputs: match role {
-                Role::Task(inst) => plan.launches[&(func_id, inst)].outline.inputs.iter().copied().collect(),
+                Role::Task(launch) => plan.launches[launch].outline.inputs.iter().copied().collect(),
                 Role::Entry | Role::Callee => FxHashSet::default(),
             },
             emit: Emitter::new(context, module, function),
@@ -54,7 +55,7 @@ pub fn translate<'c>(plan: &Plan, target: &Target, routines: &[RoutineId], conte
         match role {
             Role::Entry => translator.define_entry(),
             Role::Callee => translator.define_callee(),
-            Role::Task(inst) => translator.define_task(inst),
+            Role::Task(launch) => translator.define_task(&plan.launches[launch]),
         }
     }
 }
@@ -87,8 +88,7 @@ fn part_types<'c>(context: &'c Context, target: &Target, func: &Function, values
 
 impl<'c> Translator<'c, '_> {
     /// Translates `region` with its parameters set to these parts, and gives the parts of what it yields.
-    fn region(&self, region: Region, params: Vec<Val<'c>>) -> Vec<Val<'c>> {
-        let region = &self.func[region];
+    fn region(&self, region: &RegionData, params: Vec<Val<'c>>) -> Vec<Val<'c>> {
         self.bind_parts(&region.params, params);
         region.insts.iter().for_each(|&inst| self.inst(inst));
         self.end_stack_buffers(&region.insts);
@@ -164,11 +164,13 @@ impl<'c> Translator<'c, '_> {
         if let Some(&known) = self.values.borrow().get(&value) {
             return known;
         }
+        let ty = self.func.ty(value);
+        if let Some(bits) = uniform_bits(self.func, value) {
+            return self.mask_to_held(self.emit.constant(ty, bits), ty);
+        }
         match self.func.definition(value) {
-            Some((Op::Const(bits), _)) => self.emit.constant(self.func.ty(value), *bits),
             Some((Op::Constant(data), _)) => self.constant_address(data),
             Some((Op::Compress, &[vector, mask])) => {
-                let ty = self.func.ty(value);
                 self.mask_to_held(self.compress(self.value(vector), self.value(mask), ty), ty)
             }
             _ => panic!("{value} is used before it is defined"),
@@ -177,14 +179,6 @@ impl<'c> Translator<'c, '_> {
 
     fn owner(&self, buffer: Value) -> Option<Val<'c>> {
         self.owners.borrow().get(&buffer).copied()
-    }
-
-    /// The bits of a constant scalar, or of each lane of a splat of one.
-    fn uniform_bits(&self, value: Value) -> Option<u64> {
-        match self.local_definition(value) {
-            Some((Op::Splat, &[scalar])) => self.func.const_bits(scalar),
-            _ => self.func.const_bits(value),
-        }
     }
 
     /// The op that makes `value`, unless that is an input of a task. Tasks that share code may get theirs from any op.

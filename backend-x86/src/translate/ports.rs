@@ -67,7 +67,7 @@ impl<'c> Translator<'c, '_> {
         let (emit, signature) = (&self.emit, self.func.signature.as_ref().expect("an entry has a signature"));
         let arguments =
             all_fields(&signature.inputs).map(|(field, at)| self.read_field(field, emit.offset(emit.param(1), at)));
-        let results = self.region(self.func.body, arguments.collect());
+        let results = self.function_body(arguments.collect());
         assert_eq!(results.len(), all_fields(&signature.outputs).count(), "the results match the signature");
         for ((field, at), part) in all_fields(&signature.outputs).zip(results) {
             let stored = match field {

@@ -114,6 +114,41 @@ fn tasks_of_one_shape_share_code_but_not_weights_or_errors() {
     }
 }
 
+/// Each layer adds its number to every element of a new buffer, and their total to a count on the stack.
+#[test]
+fn the_layers_of_a_long_entry_share_code() {
+    const LAYERS: i64 = 40;
+    let mut entry = Entry::new();
+    let ((mut current, size), b) = (entry.tensor(Scalar::I64), &mut entry.b);
+    let (zero, total) = (b.index(0), b.op(Op::StackAlloc(1), &[], Type::Buffer(Scalar::I64)));
+    b.store(total, zero, zero);
+    for layer in 0..LAYERS {
+        let (weights, next) = (constant(b, [layer]), b.alloc(Scalar::I64, &[size]));
+        b.for_loop(zero, size, &[], |b, at, _| {
+            let (element, weight, before) = (b.load(current, at), b.load(weights, zero), b.load(total, zero));
+            let (differs, sum, after) =
+                (b.compare(Predicate::Ne, element, zero), b.add(element, weight), b.add(before, weight));
+            b.assert(differs, format!("zero in layer {layer}"), &[]);
+            b.store(next, at, sum);
+            b.store(total, zero, after);
+            Values::new()
+        });
+        b.inst(Op::Release, &[current], &[]);
+        current = next;
+    }
+    let total = b.load(total, zero);
+    entry.return_tensor(current, size);
+    entry.return_scalar(total);
+    let module = module([entry.finish()]);
+    let routines = text(&module, "native", Format::LlvmIr).matches("define ").count();
+    assert!((2..8).contains(&routines), "{routines}");
+
+    let (loaded, sum) = (load(&module, &Target::native()), (0..LAYERS as u64).sum::<u64>());
+    let run = |elements: &[u64]| call(&loaded, 0, vec![tensor(Scalar::I64, elements)]);
+    assert_eq!(run(&[1, 7]).unwrap(), [vec![1 + sum, 7 + sum], vec![2 * sum]]);
+    assert_eq!(refusal(run(&[(0..30).sum::<u64>().wrapping_neg()])).message, "zero in layer 30");
+}
+
 #[test]
 fn sizes_multiply_without_wrapping() {
     let mut entry = Entry::new();
@@ -178,7 +213,7 @@ fn ports_pass_through_descriptors() {
     ];
     let mut b = Builder::new("identity");
     let mut params = vec![b.param(Scalar::F32.into()), b.param(Type::BOOL)];
-    for (element, integers) in [(Scalar::I16, 1 + MAX_RANK), (Scalar::I8, 6), (Scalar::F64, 3 + 2 * MAX_RANK)] {
+    for (element, integers) in [(Scalar::I16, 2 + MAX_RANK), (Scalar::I8, 6), (Scalar::F64, 3 + 2 * MAX_RANK)] {
         params.push(b.param(Type::Buffer(element)));
         params.extend((0..integers).map(|_| b.param(Type::INDEX)));
     }
