@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::slice;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use isobit_backend_x86::Target;
 use isobit_ir::Report;
@@ -19,6 +19,7 @@ pub struct Runner<'a> {
     pub worker: Worker,
     /// How often each kind of mismatch has come up, in any runner.
     pub seen: &'a Mutex<BTreeMap<String, u64>>,
+    pub findings_left: &'a AtomicUsize,
 }
 
 pub struct Outcome {
@@ -38,19 +39,23 @@ impl Runner<'_> {
         cases.iter().for_each(|case| outcome.tally.add_program(&case.program));
         for (position, mismatch) in self.mismatches(&cases, &setup, &mut outcome.tally)? {
             let (number, case) = (numbers.start + position as u64, cases[position].clone());
-            let kind = self
-                .worker
-                .narrow(&mut Job::of(slice::from_ref(&case), &setup, Mode::Subject), mismatch.clone(), Mode::Passes)?
-                .kind();
-            outcome.tally.add_mismatch(&kind, number);
+            let mut job = Job::of(slice::from_ref(&case), &setup, Mode::Subject);
+            let narrowed = self.worker.narrow(&mut job, mismatch.clone(), Mode::Passes)?;
+            outcome.tally.add_mismatch(&narrowed.kind(), number);
             let mut seen = self.seen.lock().expect("no thread panics");
-            let count = *seen.entry(kind).and_modify(|count| *count += 1).or_insert(1);
+            let count = *seen.entry(narrowed.kind()).and_modify(|count| *count += 1).or_insert(1);
             drop(seen);
-            let has_enough = self.campaign.findings.is_some_and(|wanted| outcome.findings.len() >= wanted);
-            if count <= self.campaign.shrinks_per_kind && !has_enough && !self.campaign.stop.load(Ordering::Relaxed) {
-                outcome.findings.push((number, shrink(&mut self.worker, case, &setup, mismatch)?));
-            } else if count == 1 {
-                outcome.findings.push((number, Finding::new(&case, setup.clone(), mismatch)));
+            let is_shrunk = count <= self.campaign.shrinks_per_kind && !self.campaign.stop.load(Ordering::Relaxed);
+            let take_one = |left: usize| left.checked_sub(1);
+            if (is_shrunk || count == 1)
+                && self.findings_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_one).is_ok()
+            {
+                let finding = if is_shrunk {
+                    shrink(&mut self.worker, case, &setup, mismatch)?
+                } else {
+                    Finding::new(&case, setup.clone(), narrowed)
+                };
+                outcome.findings.push((number, finding));
             }
         }
         Ok(outcome)

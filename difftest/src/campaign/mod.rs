@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -53,7 +53,7 @@ pub struct Campaign<'a> {
     /// How many programs all shards together have run when they are done.
     pub programs: Option<u64>,
     pub time: Option<Duration>,
-    /// Stop once there are this many findings.
+    /// Stop once this many findings have been made.
     pub findings: Option<usize>,
     /// The most mismatches of one kind to shrink. The others are only counted.
     pub shrinks_per_kind: u64,
@@ -72,16 +72,22 @@ impl Campaign<'_> {
         let total = self.programs.map(|programs| programs.div_ceil(self.plan.shard.count));
         let mut progress = Progress::new(total, store.state.tally.programs);
         let (start, batches) = (Instant::now(), Mutex::new(self.plan.batches(store.state.next..end).enumerate()));
-        let (is_done, seen) = (AtomicBool::new(false), Mutex::new(store.state.tally.kind_counts()));
+        let seen = Mutex::new(store.state.tally.kind_counts());
+        let findings_left = AtomicUsize::new(self.findings.unwrap_or(usize::MAX));
         let next_batch = || {
             let is_late = self.time.is_some_and(|time| start.elapsed() >= time);
-            let is_over = is_late || is_done.load(Ordering::Relaxed) || self.stop.load(Ordering::Relaxed);
+            let is_over = is_late || findings_left.load(Ordering::Relaxed) == 0 || self.stop.load(Ordering::Relaxed);
             if is_over { None } else { batches.lock().expect("no thread panics").next() }
         };
         let (sender, outcomes) = mpsc::channel();
         thread::scope(|scope| {
             for sender in vec![sender; self.jobs] {
-                let mut runner = Runner { campaign: self, worker: Worker::new(self.worker.clone()), seen: &seen };
+                let mut runner = Runner {
+                    campaign: self,
+                    worker: Worker::new(self.worker.clone()),
+                    seen: &seen,
+                    findings_left: &findings_left,
+                };
                 scope.spawn(move || {
                     while let Some((turn, numbers)) = next_batch() {
                         _ = sender.send((turn, runner.run(numbers)));
@@ -97,13 +103,12 @@ impl Campaign<'_> {
                         store.state.tally.seconds = earlier + start.elapsed().as_secs_f64();
                         store.add(outcome?)?.iter().for_each(|line| progress.say(line));
                         progress.show(&store.state.tally);
-                        let has_enough = self.findings.is_some_and(|wanted| store.state.tally.findings.len() >= wanted);
-                        is_done.fetch_or(has_enough, Ordering::Relaxed);
                     }
                 }
                 store.save()
             };
-            ({ record })().inspect_err(|_| is_done.store(true, Ordering::Relaxed))
+            // After an error the runners have to stop too.
+            ({ record })().inspect_err(|_| findings_left.store(0, Ordering::Relaxed))
         })?;
         Ok(store.state.tally)
     }
