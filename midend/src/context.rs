@@ -20,6 +20,7 @@ named! {
         RepeatFill = "repeat-fill",
         CollapseAxes = "collapse-axes",
         FormKernel = "form-kernel",
+        FuseRowBlocks = "fuse-row-blocks",
         Unroll = "unroll",
         ExtremeByKey = "extreme-by-key",
         SplitReduction = "split-reduction",

@@ -49,6 +49,7 @@ pub const PIPELINE: &[Pass] = &[
     FUSE,
     Pass { name: "form-kernels", about: "run row-wise chains one row at a time", run: fuse::form_kernels },
     SIMPLIFY,
+    Pass { name: "fuse-row-blocks", about: "run attention one block of rows at a time", run: fuse::fuse_row_blocks },
     Pass { name: "unroll", about: "write out short loops and small rows", run: unroll::unroll },
     Pass {
         name: "split-reductions",

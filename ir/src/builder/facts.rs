@@ -17,6 +17,8 @@ impl Builder {
         let mut operands = self.resolve_all(values);
         operands.insert(0, condition);
         self.append(self.depth(), Op::Assert(message.into()), &operands, &[], &[]);
+        let depth = self.depth();
+        self.scopes[depth].is_guarded = true;
         self.asserted.insert(condition, self.scope().region);
         // The ops that compute an element are later sorted among its loops by what they depend on, so one that
         // leaned on another's check could end up before it.

@@ -47,6 +47,8 @@ struct Scope {
     fact_count: usize,
     aliased: Vec<Value>,
     computes_elements: bool,
+    /// Whether it is a branch or holds a check.
+    is_guarded: bool,
     /// The depth of the innermost task. Vectors stay inside it, since a task's captures go through memory.
     task_depth: usize,
 }
@@ -56,8 +58,14 @@ impl Builder {
         let func = Function::new(name);
         let mut depths = SecondaryMap::new();
         depths[func.body] = Some(0);
-        let scope =
-            Scope { region: func.body, fact_count: 0, aliased: Vec::new(), computes_elements: false, task_depth: 0 };
+        let scope = Scope {
+            region: func.body,
+            fact_count: 0,
+            aliased: Vec::new(),
+            computes_elements: false,
+            is_guarded: false,
+            task_depth: 0,
+        };
         Builder {
             func,
             location: Location::default(),
@@ -153,11 +161,12 @@ impl Builder {
             return value;
         }
         let depth = if effect == Effect::Speculatable {
-            let outermost = if ty.is_vector() { self.scope().task_depth } else { 0 };
-            key.1
-                .iter()
-                .map(|&operand| self.depth_of(operand).expect("operands are visible"))
-                .fold(outermost, usize::max)
+            self.deepest(&key.1, if ty.is_vector() { self.scope().task_depth } else { 0 })
+        } else if key.0 == Op::Reshape {
+            // A reshape is free, and its readers are easier to analyse if it is outside their loops.
+            let is_unguarded_loop =
+                |&depth: &usize| self.scopes[depth].computes_elements && !self.scopes[depth].is_guarded;
+            self.deepest(&key.1, (0..=self.depth()).rfind(|depth| !is_unguarded_loop(depth)).unwrap_or(0))
         } else {
             self.depth()
         };
@@ -168,6 +177,10 @@ impl Builder {
         }
         self.made.insert(key, value);
         value
+    }
+
+    fn deepest(&self, values: &[Value], outermost: usize) -> usize {
+        values.iter().map(|&value| self.depth_of(value).expect("operands are visible")).fold(outermost, usize::max)
     }
 
     /// An op with regions joins its parent only when it is finished, so this places a hoisted op before it.

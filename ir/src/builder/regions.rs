@@ -130,6 +130,7 @@ impl Builder {
             fact_count: self.symbols.facts.len(),
             aliased: Vec::new(),
             computes_elements: self.computes_elements() || pending.op.has_element_regions(),
+            is_guarded: matches!(pending.op, Op::If | Op::While),
             task_depth: if pending.op == Op::Parallel { depth } else { self.scope().task_depth },
         });
         region

@@ -21,7 +21,9 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
     pub fn shifted_exp(self, shift: f64) -> Self {
         let x = self.at_most(Self::EXP_LIMIT);
         let (n, biased) = x.round_product(consts::LOG2_E, 2.0 * Self::BIAS + shift);
-        x.exp_of_rest(n).scale(biased)
+        // A product that underflows is slow on x86, and masked softmax is full of them. An exact 0 is not.
+        let vanishes = x.less(-(Self::BIAS + Self::FRACTION_BITS as f64 + 2.0) * consts::LN_2);
+        vanishes.select(x.constant(0.0), x.exp_of_rest(n)).scale(biased)
     }
 
     /// For an argument whose result is known to be a normal float: the result's fraction and its power of 2.

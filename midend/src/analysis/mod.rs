@@ -1,5 +1,6 @@
 //! Read-only questions about a finished function.
 
+pub mod contraction;
 mod cost;
 mod size_origins;
 mod uses;

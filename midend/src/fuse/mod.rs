@@ -3,10 +3,12 @@
 mod collapse;
 mod inline;
 mod kernels;
+mod row_blocks;
 
 pub use collapse::collapse_axes;
 use isobit_ir::Module;
 pub use kernels::form_kernels;
+pub use row_blocks::fuse_row_blocks;
 
 use crate::Context;
 use crate::simplify::simplify;

@@ -6,17 +6,16 @@
 
 mod kernel;
 mod panel;
-mod shape;
 mod weights;
 
 use isobit_ir::{Binary, Inst, LoopKind, Op, Predicate, Scalar, Type, Value, Values, VectorIsa};
 use kernel::{TILE_ROWS, Tile};
-use shape::{Axis, Shape};
 
 use super::place::{Place, place};
 use super::tasks::{one_per_thread, run_tasks, share, tasks_for};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
+use crate::analysis::contraction::{Axis, Shape};
 use crate::analysis::slice;
 use crate::nesting::{Nesting, Span};
 

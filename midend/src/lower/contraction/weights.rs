@@ -3,7 +3,7 @@
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Data, Function, Op};
 
-use super::shape::{Axis, Shape};
+use crate::analysis::contraction::{Axis, Shape};
 use crate::analysis::storage;
 
 /// A factor that repeats its elements more often than this is packed at run time, a panel at a time.

@@ -4,7 +4,7 @@ use isobit_ir::symbolic::Poly;
 use isobit_ir::{Effect, Function, Inst, Op, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Uses, is_loop, loop_axes, slice, storage};
+use super::{Uses, is_loop, loop_axes, slice, storage};
 
 /// Fewer columns than this fill too little of a vector.
 const MIN_COLUMNS: i64 = 8;
