@@ -26,10 +26,13 @@ use crate::tensor::normalize_axis;
 /// What follows the attributes of most destination-style ops.
 pub const OPERANDS: &str = "?( ins ( %i* : !i* ) )? ?( outs ( %o* : !o* ) )? ?( region )? ?( -> !r* )? => r";
 
+/// The type is read as part of the number.
+pub const INDEX: &str = "$dim ?( : index )? => index";
+
 pub const OPS: &[OpDef] = &[
     custom("linalg.generic", syntax::generic, generic),
     yielding("linalg.yield"),
-    op("linalg.index", "$dim ?( : index )? => index", index),
+    op("linalg.index", INDEX, index),
     custom("linalg.map", syntax::map, named::pointwise),
     custom("linalg.reduce", syntax::reduce, reduce),
     custom("linalg.transpose", syntax::rearrangement, transpose),
@@ -57,7 +60,7 @@ fn generic(b: &mut Builder, node: Node) -> Result<Vec<Item>> {
     structured::build(b, node, node.op.segment(0)?.len(), maps)
 }
 
-fn index(_: &mut Builder, node: Node) -> Result<Vec<Item>> {
+pub fn index(_: &mut Builder, node: Node) -> Result<Vec<Item>> {
     let index = node.cx.loop_index(node.required("dim", Attr::as_int)? as usize);
     Ok(vec![Item::index(index.ok_or_else(|| node.error("names no loop of a structured op around it"))?)])
 }

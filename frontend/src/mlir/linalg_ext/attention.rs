@@ -109,12 +109,13 @@ impl Attention {
         let scores = generate_rolled(b, dtype, &sizes(&score_loops), |b, at| {
             set(&mut point, &score_loops, at);
             let product = contract(b, 0.cast(dtype), &sizes(&depths), |_, steps| {
+                let mut point = point.clone();
                 set(&mut point, &depths, steps);
                 (query.at(&point), key.at(&point))
             });
             let score = adjusted.map_or(product * scale, |own| {
                 let score = (product * scale).cast(own).emit(b);
-                region.call(b, &[score], own).cast(dtype)
+                node.cx.with_loop_indices(&point, || region.call(b, &[score], own)).cast(dtype)
             });
             match mask {
                 Some(mask) if mask.tensor.dtype.is_float() => score + mask.at(&point).cast(dtype),

@@ -9,7 +9,7 @@ mod scan;
 use isobit_ir::{Builder, DType, Diagnostic, Value};
 
 use super::import::Node;
-use super::linalg::OPERANDS;
+use super::linalg::{INDEX, OPERANDS, index};
 use super::syntax::{Attr, Result};
 use super::table::{OpDef, op, yielding};
 use crate::tensor::{Arith, Num, Tensor, check_equal, normalize_axis};
@@ -24,6 +24,7 @@ pub const OPS: &[OpDef] = &[
     op("iree_linalg_ext.attention", OPERANDS, attention::with_maps),
     op("iree_linalg_ext.fft", COLON, fft::stage),
     op("iree_linalg_ext.gather", OPERANDS, indexing::gather),
+    op("iree_linalg_ext.index", INDEX, index),
     op("iree_linalg_ext.reverse", COLON, indexing::reverse),
     op("iree_linalg_ext.scan", OPERANDS, scan::scan),
     op("iree_linalg_ext.scatter", OPERANDS, indexing::scatter),

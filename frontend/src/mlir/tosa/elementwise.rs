@@ -45,6 +45,7 @@ pub const OPS: &[OpDef] = tensor_ops! {
     "negate" => negate,
     "pow" => |b, node| each(b, node, |[x, y]| Expr::new(move |b| power(b, x, y).emit(b))),
     "reciprocal" => |b, node| each(b, node, |[x]| 1.expr() / x),
+    "reluN" => clamp,
     "rsqrt" => |b, node| each(b, node, |[x]| 1.expr() / x.square_root()),
     "select" => |b, node| each(b, node, |[condition, x, y]| select(condition, x, y)),
     "sigmoid" => |b, node| each(b, node, |[x]| 1.expr() / ((-x).math(MathFn::Exp) + 1)),
@@ -100,6 +101,7 @@ fn clamp(b: &mut Builder, node: Node) -> Result<Tensor> {
         let attr =
             node.op.attrs.get(&format!("{side}_val")).or(if dtype.is_float() { for_floats } else { for_integers });
         let bound = match attr {
+            None if side == "min" && &*node.op.name == "tosa.reluN" => Some(0.expr()),
             Some(attr) if dtype.is_float() => attr.as_float().map(Arith::expr),
             Some(attr)
                 if attr.ty().and_then(|ty| ty.dtype()).map(DType::storage) == Some(dtype.storage())

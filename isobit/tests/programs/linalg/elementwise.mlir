@@ -343,6 +343,21 @@ func.func @broadcast(%a: tensor<?xi8>, %out: tensor<?x?x?xi8>) -> tensor<?x?x?xi
   return %r : tensor<?x?x?xi8>
 }
 
+// Values from the definitions.
+// CALL: early_forms
+// INPUT: i32=7
+// INPUT: 2xi32=0
+// INPUT: 2xi32=0
+// OUTPUT: 2xi32=7
+// OUTPUT: 2xi32=7
+func.func @early_forms(%x: i32, %to: memref<2xi32>, %out: tensor<2xi32>) -> tensor<2xi32> {
+  %from = memref.alloc() : memref<2xi32>
+  linalg.fill(%x, %from) : i32, memref<2xi32>
+  linalg.copy(%from, %to) : memref<2xi32>, memref<2xi32>
+  %r = linalg.fill(%x, %out) : i32, tensor<2xi32> -> tensor<2xi32>
+  return %r : tensor<2xi32>
+}
+
 // Values from the definition.
 // CALL: softmax
 // INPUT: 2x2xf32=500 -inf 500 3

@@ -55,6 +55,31 @@ func.func @with_maps(%in0: tensor<?x?x?xf16>, %in1: tensor<?x?x?xf16>, %in2: ten
   return %r : tensor<?x?x?xf16>
 }
 
+// CALL: with_indices
+// INPUT: 2x2x4xf16=-2 -1 0 1 0 1 2 1 -1 1 0 -2 -2 1 -1 0
+// INPUT: 2x3x4xf16=-1 -1 -2 -1 2 0 -1 0 2 -1 0 0 1 0 1 0 1 2 -2 0 0 -1 -1 -2
+// INPUT: 2x3x2xf16=4 7 1 4 8 8 2 1 6 1 3 4
+// INPUT: f32=1
+// INPUT: 2x2x2xf16=0
+// OUTPUT: 2x2x2xf16=4 7 1.0537109 4.0546875 2 1 5.9726562 1
+func.func @with_indices(%in0: tensor<?x?x?xf16>, %in1: tensor<?x?x?xf16>, %in2: tensor<?x?x?xf16>, %in3: f32, %out0: tensor<?x?x?xf16>) -> tensor<?x?x?xf16> {
+  %r = iree_linalg_ext.attention <indexing_maps = [affine_map<(b, m, k, j, n) -> (b, m, k)>,
+      affine_map<(b, m, k, j, n) -> (b, j, k)>,
+      affine_map<(b, m, k, j, n) -> (b, j, n)>,
+      affine_map<(b, m, k, j, n) -> ()>,
+      affine_map<(b, m, k, j, n) -> (b, m, n)>]>
+      ins(%in0, %in1, %in2, %in3 : tensor<?x?x?xf16>, tensor<?x?x?xf16>, tensor<?x?x?xf16>, f32) outs(%out0 : tensor<?x?x?xf16>) {
+  ^bb0(%score: f32):
+    %m = iree_linalg_ext.index 1 : index
+    %j = iree_linalg_ext.index 3 : index
+    %0 = arith.cmpi sle, %j, %m : index
+    %none = arith.constant 0xFF800000 : f32
+    %1 = arith.select %0, %score, %none : f32
+    iree_linalg_ext.yield %1 : f32
+  } -> tensor<?x?x?xf16>
+  return %r : tensor<?x?x?xf16>
+}
+
 // CALL: without_maps
 // INPUT: 2x2x4xf16=-2 -1 0 1 0 1 2 1 -1 1 0 -2 -2 1 -1 0
 // INPUT: 2x3x4xf16=-1 -1 -2 -1 2 0 -1 0 2 -1 0 0 1 0 1 0 1 2 -2 0 0 -1 -1 -2

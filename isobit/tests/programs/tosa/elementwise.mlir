@@ -367,6 +367,14 @@ func.func @clamp_ignoring_nan(%a: tensor<6xf32>) -> tensor<6xf32> {
   return %r : tensor<6xf32>
 }
 
+// CALL: reluN
+// INPUT: 6xf32=-2.5 -0.5 0.5 1.5 nan 300
+// OUTPUT: 6xf32=0 0 0.5 1 nan 1
+func.func @reluN(%a: tensor<6xf32>) -> tensor<6xf32> {
+  %r = "tosa.reluN"(%a) {max_int = 0 : i64, max_fp = 1.0 : f32} : (tensor<6xf32>) -> tensor<6xf32>
+  return %r : tensor<6xf32>
+}
+
 // CALL: clamp_bytes
 // INPUT: 4xi8=-128 -3 5 127
 // OUTPUT: 4xi8=-2 -2 5 127
