@@ -69,12 +69,17 @@ impl<'c> Emitter<'c, '_> {
     /// Goes on if `condition` holds, as it nearly always does, or else to `cold`.
     pub fn expect(&self, condition: Val<'c>, cold: BasicBlock<'c>) {
         let next = self.block();
-        let branch = built(self.builder.build_conditional_branch(condition.into_int_value(), next, cold));
-        let weight = |weight| self.constant(Scalar::I32, weight).into();
-        let weights = [self.context.metadata_string("branch_weights").into(), weight(1 << 20), weight(1)];
-        let kind = self.context.get_kind_id("prof");
-        branch.set_metadata(self.context.metadata_node(&weights), kind).expect("weights are a node");
+        self.branch(condition, next, cold);
+        self.mark_cold(self.current_block(), false);
         self.enter(next);
+    }
+
+    /// Says that the condition of the branch which ends `block` rarely has this value.
+    pub fn mark_cold(&self, block: BasicBlock<'c>, outcome: bool) {
+        let weight = |side| self.constant(Scalar::I32, if side == outcome { 1 } else { 1 << 20 }).into();
+        let weights = [self.context.metadata_string("branch_weights").into(), weight(true), weight(false)];
+        let (branch, kind) = (block.get_terminator().expect("the block has ended"), self.context.get_kind_id("prof"));
+        branch.set_metadata(self.context.metadata_node(&weights), kind).expect("weights are a node");
     }
 
     pub fn ret(&self, status: u32) {

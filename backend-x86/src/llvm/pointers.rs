@@ -10,8 +10,6 @@ use isobit_ir::{Scalar, Type};
 
 use super::{Emitter, Ty, Val, built};
 
-const STACK_ALIGNMENT: u32 = 16;
-
 impl<'c> Emitter<'c, '_> {
     pub fn pointer_type(&self) -> Ty<'c> {
         self.ty(Type::Buffer(Scalar::I8))
@@ -54,7 +52,7 @@ impl<'c> Emitter<'c, '_> {
     }
 
     /// Memory in the routine's frame. It is in the first block, so that a loop does not grow the stack.
-    pub fn stack_slot(&self, bytes: usize) -> Val<'c> {
+    pub fn stack_slot(&self, bytes: usize, alignment: u32) -> Val<'c> {
         let (current, first) = (self.current_block(), self.function.get_first_basic_block().expect("there is a block"));
         match first.get_first_instruction() {
             Some(instruction) => self.builder.position_before(&instruction),
@@ -62,7 +60,7 @@ impl<'c> Emitter<'c, '_> {
         }
         let slot = built(self.builder.build_array_alloca(self.ty(Scalar::I8), self.index(bytes).into_int_value(), ""));
         self.builder.position_at_end(current);
-        align(instruction(slot.into()), STACK_ALIGNMENT);
+        align(instruction(slot.into()), alignment);
         slot.into()
     }
 

@@ -6,7 +6,7 @@ use inkwell::IntPredicate;
 use isobit_ir::{Data, Inst, Op, Scalar, Type, Value};
 use isobit_runtime::abi::{isobit_buffer, isobit_context};
 
-use super::Translator;
+use super::{STACK_ALIGNMENT, Translator};
 use crate::data::CONSTANT_TABLE;
 use crate::llvm::{Opcode, Val};
 
@@ -18,7 +18,9 @@ impl<'c> Translator<'c, '_> {
     }
 
     pub(super) fn stack_buffer(&self, element: Scalar, count: u32) -> Val<'c> {
-        let slot = self.emit.stack_slot(count as usize * element.bytes());
+        let (bytes, register) = (count as usize * element.bytes(), self.target.isa().register_bytes());
+        // A tile of vectors is worth keeping off the borders of cache lines.
+        let slot = self.emit.stack_slot(bytes, if bytes >= 4 * register { register as u32 } else { STACK_ALIGNMENT });
         self.emit.call_intrinsic("llvm.lifetime.start", &[slot.get_type()], &[slot]);
         slot
     }

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use inkwell::basic_block::BasicBlock;
-use isobit_ir::{Inst, InstData, MAX_ASSERT_VALUES, Scalar, Value};
+use isobit_ir::{Inst, InstData, MAX_ASSERT_VALUES, Op, Scalar, Value};
 use isobit_runtime::abi::{ISOBIT_FAILED, isobit_context};
 
 use super::Translator;
@@ -12,7 +12,13 @@ use crate::llvm::Val;
 impl<'c> Translator<'c, '_> {
     pub(super) fn if_else(&self, inst: &InstData) -> Vec<Val<'c>> {
         let arm = |position: usize| self.region(&self.func[inst.regions[position]], Vec::new());
-        self.emit.choose(self.value(inst.operands[0]), || arm(0), || arm(1))
+        let (condition, block) = (self.value(inst.operands[0]), self.emit.current_block());
+        let results = self.emit.choose(condition, || arm(0), || arm(1));
+        // Math functions call `libm` for rare arguments. The other path should not give up registers for that.
+        if self.func[inst.regions[0]].insts.iter().any(|&inner| matches!(self.func[inner].op, Op::Libm(_))) {
+            self.emit.mark_cold(block, true);
+        }
+        results
     }
 
     pub(super) fn for_loop(&self, inst: &InstData) -> Vec<Val<'c>> {

@@ -25,12 +25,14 @@ impl<'c> Translator<'c, '_> {
         let divisor = if is_safe { b } else { self.safe_divisor(ty, a, b, is_signed) };
         let (quotient_opcode, remainder_opcode) =
             if is_signed { (Opcode::SDiv, Opcode::SRem) } else { (Opcode::UDiv, Opcode::URem) };
-        // LLVM turns a constant divisor into a multiplier.
-        if ty.is_scalar() || known.is_some() {
+        // LLVM turns a constant divisor into a multiplier, but has no vector instruction for one of 64 bits.
+        if ty.is_scalar() || known.is_some_and(|bits| element != Scalar::I64 || bits.is_power_of_two()) {
             return emit.binary(if is_remainder { remainder_opcode } else { quotient_opcode }, a, divisor);
         }
         let quotient = if element == Scalar::I64 {
-            let by_lanes = || self.map_lanes(ty, a, divisor, |a, b| emit.binary(quotient_opcode, a, b));
+            let constant = known.filter(|_| is_safe).map(|bits| emit.constant(element, bits));
+            let by_lanes =
+                || self.map_lanes(ty, a, divisor, |a, b| emit.binary(quotient_opcode, a, constant.unwrap_or(b)));
             self.divide_long(ty, a, divisor, is_signed, by_lanes)
         } else {
             self.divide_short(ty, a, divisor, is_signed)

@@ -29,6 +29,9 @@ use crate::llvm::{Emitter, Ty, Val, llvm_type};
 use crate::outline::uniform_bits;
 use crate::plan::{Plan, Role, RoutineId};
 
+/// What the stack has anyway. Asking for more costs a routine a register.
+const STACK_ALIGNMENT: u32 = 16;
+
 /// Defines `routines` in `module`, and declares the others that they call.
 pub fn translate<'c>(plan: &Plan, target: &Target, routines: &[RoutineId], context: &'c Context, module: &Module<'c>) {
     let attributes = calls::attributes(context, target);
@@ -216,7 +219,7 @@ impl<'c> Translator<'c, '_> {
 
     /// At least `bytes` of stack, for use within one op. All ops share it, so the frame does not grow with their number.
     fn scratch(&self, bytes: usize) -> Val<'c> {
-        let (slot, size) = self.scratch.get().unwrap_or_else(|| (self.emit.stack_slot(bytes), bytes));
+        let (slot, size) = self.scratch.get().unwrap_or_else(|| (self.emit.stack_slot(bytes, STACK_ALIGNMENT), bytes));
         self.emit.resize_stack_slot(slot, size.max(bytes));
         self.scratch.set(Some((slot, size.max(bytes))));
         slot

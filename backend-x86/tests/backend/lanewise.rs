@@ -72,12 +72,17 @@ impl Case {
             };
             rows = rows.iter().flat_map(|row| choices.iter().map(|&bits| [&row[..], &[bits]].concat())).collect();
         }
-        if self.operands == [Scalar::I64; 2] && self.constant.is_none() {
+        if self.operands == [Scalar::I64; 2] {
             // Division has a faster way for a vector of small numbers.
             let small = [0, 1, 2, 3, 7, 1 << 26, (1 << 52) - 2, (1 << 52) - 1].map(|n: u64| [n, n.wrapping_neg()]);
             let [positive, negative] = [0, 1].map(|sign| small.map(|pair| pair[sign]));
             let pairs = [(positive, positive), (positive, negative), (negative, positive), (negative, negative)];
-            rows.splice(..0, pairs.iter().flat_map(|(a, b)| a.iter().flat_map(|&a| b.map(|b| vec![a, b]))));
+            rows.splice(
+                ..0,
+                pairs.iter().flat_map(|(a, b)| {
+                    a.iter().flat_map(|&a| b.map(|b| vec![a, self.constant.map_or(b, |known| known.1)]))
+                }),
+            );
         }
         rows.iter().cycle().take(rows.len().next_multiple_of(lanes)).cloned().collect()
     }
@@ -169,6 +174,7 @@ fn guards_with_constant_operands() {
         }
     };
     add(&[DivS, DivU, RemS, RemU], Scalar::I32, 1, &[0, 7, u64::MAX]);
+    add(&[DivS, DivU, RemS, RemU], Scalar::I64, 1, &[0, 8, 1009, 3u64.wrapping_neg(), 1 << 63, u64::MAX]);
     add(&[Shl, ShrS, ShrU], Scalar::I16, 1, &[15, 16]);
     let extremes = [MinimumF, MaximumF, MinNumF, MaxNumF];
     add(&extremes, Scalar::F32, 1, &[0.0, -0.0, 2.5, f64::NAN].map(|value| Scalar::F32.float_bits(value)));
