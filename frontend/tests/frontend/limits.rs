@@ -34,6 +34,12 @@ fn aliases_cannot_explode() {
 }
 
 #[test]
+fn no_text_is_read_over_and_over() {
+    refusal(&format!("#a = {}", nested("[1 : tensor<f32, ", "0", ">]", 40)), "defines no function");
+    refusal(&format!("#a = #some.attr<{}>", "\\\"".repeat(500_000)), "never closed");
+}
+
+#[test]
 fn calls_in_a_tensor_body_cannot_explode() {
     let doubling = |level: usize| {
         let call = format!("func.call @g{}() : () -> ()", level + 1);

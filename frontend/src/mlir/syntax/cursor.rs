@@ -185,7 +185,7 @@ impl<'t> Parser<'t> {
                 // `<=` and `>=` are comparisons in an integer set.
                 "<" if !self.is_at("=") => closers.push(">"),
                 text if closers.last() == Some(&text) => drop(closers.pop()),
-                ")" | "]" | "}" | "" => {
+                ")" | "]" | "}" | "\"" | "" => {
                     return Err(Diagnostic::error(format!("this `{}` is never closed", first.text)).at(first.location));
                 }
                 _ => {}

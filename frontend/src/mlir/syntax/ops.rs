@@ -185,7 +185,9 @@ impl<'t> Parser<'t> {
 
     /// Skips to the next line that starts an op, or to the end of the block.
     fn skip_operation(&mut self) -> Result<()> {
-        while !(matches!(self.token.text, "}" | "") || self.gap().contains(['\n', '\r']) && self.is_at_statement()) {
+        while !(matches!(self.token.text, "}" | "\"" | "")
+            || self.gap().contains(['\n', '\r']) && self.is_at_statement())
+        {
             match self.token.text {
                 "(" | "[" | "{" | "<" => drop(self.skip_group()?),
                 _ => drop(self.advance()),

@@ -138,7 +138,10 @@ impl<'t> Parser<'t> {
     fn number(&mut self) -> Result<Attr> {
         let literal = self.literal()?;
         let resume = self.taken;
-        if self.eat(":") && self.is_at_type() && !self.is_at("(") {
+        // Reading a type that holds attributes, only to go back, could take exponential time.
+        let is_compound =
+            |p: &Self| ["(", "tensor", "memref", "vector", "!torch.vtensor", "!torch.tensor"].contains(&p.token.text);
+        if self.eat(":") && self.is_at_type() && !is_compound(self) {
             let ty = self.ty()?;
             if ty.shaped().is_none() {
                 return literal.to_attr(&ty);
