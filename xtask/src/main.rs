@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser};
 
-use crate::process::{CommandExt, cargo, root};
+use crate::process::{CommandExt, cargo, root, target_folder};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs, tests and lints isobit, and installs what that needs")]
@@ -37,6 +37,9 @@ enum Task {
     Dist,
     /// Installs other engines and times isobit beside them: workloads or groups first, then the options of bench/bench.py
     Bench(Forwarded),
+    /// Runs the ONNX standard's node tests in both engines; `--every N` runs a sample
+    #[command(disable_help_flag = true)]
+    Onnx(Forwarded),
     /// Checks formatting, lints, the dependencies between crates and the generated bindings
     Lint,
     /// Generates runtime/src/abi.rs from runtime/include/isobit.h
@@ -75,6 +78,7 @@ fn perform(task: Task) -> Result<()> {
         }
         Task::Dist => dist::build(),
         Task::Bench(Forwarded { arguments }) => bench::run(&arguments),
+        Task::Onnx(Forwarded { arguments }) => onnx(&arguments),
         Task::Lint => lint(),
         Task::Bindings => bindings::write(),
         Task::MathErrors(Forwarded { arguments }) => math_errors(&arguments),
@@ -92,6 +96,15 @@ fn math_errors(arguments: &[OsString]) -> Result<()> {
     let mut command = cargo("run");
     command.env("RUSTFLAGS", "-Ctarget-cpu=native").arg("--target-dir").arg(root().join("target/math-errors"));
     command.args(["--release", "--package", "isobit-ir", "--example", "math_errors", "--"]).args(arguments).hand_over()
+}
+
+fn onnx(arguments: &[OsString]) -> Result<()> {
+    perform(Task::Build { release: true })?;
+    let target = target_folder();
+    let mut script = python::interpreter()?;
+    script.arg(root().join("xtask/scripts/onnx_conformance.py"));
+    script.arg("--isobit").arg(target.join("release/isobit")).arg("--cases").arg(target.join("onnx-cases"));
+    script.args(arguments).hand_over()
 }
 
 /// The quickest checks come first.

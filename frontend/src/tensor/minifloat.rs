@@ -59,7 +59,7 @@ pub(super) fn narrow_float(b: &mut Builder, x: Num, format: Minifloat) -> Expr {
     let ((shift, rebias), bits) = (placement(format), x.reinterpret(DType::I32).emit(b));
     let normal = ((bits & i32::MAX) - rebias + ((1_i64 << (shift - 1)) - 1) + ((bits >> shift) & 1)) >> shift;
     let steps = (x.magnitude() / format.smallest()).round_even().emit(b);
-    let magnitude = select(steps.less(1 << format.mantissa_bits), steps.cast(DType::I32), normal).emit(b);
+    let magnitude = select(steps.at_most(1 << format.mantissa_bits), steps.cast(DType::I32), normal).emit(b);
     let signed = |magnitude: Expr| magnitude | select(bits.less(0), sign, 0).cast(DType::I32);
     match format.specials {
         Specials::Ieee => select(x.not_a_number(), sign - 2, signed(magnitude.lesser(largest + 1))),

@@ -144,6 +144,7 @@ fn activations(node: &Node, kind: &Kind, directions: usize) -> Result<Vec<Activa
 
 impl Cell<'_> {
     /// The last states, and the hidden state of every step. Past a sequence's length, states stay and outputs are 0.
+    /// The standard is silent on an empty sequence, whose states are 0 as in ONNX Runtime.
     fn walk(
         &self,
         b: &mut Builder,
@@ -162,8 +163,9 @@ impl Cell<'_> {
             let mut while_running = |new: Tensor, after: Option<Tensor>| {
                 let Some(lengths) = lengths else { return new };
                 self.each_unit(b, |b, at| {
-                    let is_running = time.less(checked_length(b, lengths, at[0], length));
-                    select(is_running, new.at(at), after.map_or(0.expr(), |after| after.at(at)))
+                    let own = checked_length(b, lengths, at[0], length);
+                    let kept = after.map_or(0.expr(), |after| select(own.equals(0), 0, after.at(at)));
+                    select(time.less(own), new.at(at), kept)
                 })
             };
             let collected = vec![while_running(new[0], None)];
