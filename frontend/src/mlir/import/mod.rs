@@ -8,6 +8,7 @@ mod blocks;
 mod function;
 mod globals;
 mod item;
+mod layout;
 mod memref;
 mod node;
 mod symbols;
