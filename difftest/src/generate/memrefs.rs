@@ -24,7 +24,8 @@ impl Generator {
 
     fn allocated(&mut self, like: Ty) -> Val {
         let (ty, sizes) = (Ty { kind: Kind::MemRef, ..like }, self.dynamic_sizes(like));
-        let name = if self.repeats.is_empty() && self.dice.percent(20) { "alloca" } else { "alloc" };
+        // Elsewhere, a tensor that is made of stack memory may not leave its function.
+        let name = if !self.language.is_portable() && self.dice.percent(20) { "alloca" } else { "alloc" };
         self.op(ty, format!("memref.{name}({sizes}) : {ty}"))
     }
 

@@ -50,7 +50,9 @@ impl Generator {
             10..25 => self.combiner(element),
             _ if element == DType::Bool => self.dice.pick(&["arith.andi", "arith.ori", "arith.xori"]),
             25..28 if element.is_float() => {
-                let test = self.dice.pick(&["math.isnan", "math.isinf", "math.isfinite"]);
+                // Upstream has no lowering of `math.isinf`.
+                let test =
+                    self.dice.pick(&["math.isnan", "math.isfinite", "math.isinf"][..if is_portable { 2 } else { 3 }]);
                 let condition = self.op(Ty::scalar(DType::Bool), format!("{test} {a:#}"));
                 return self.select(condition, b, a);
             }

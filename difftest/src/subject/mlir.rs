@@ -11,7 +11,7 @@ use crate::program::join;
 use crate::{Mismatch, Symptom};
 
 pub const DEFAULT_MLIR_PIPELINE: &str = "builtin.module(\
-    func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor),\
+    func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale=true},tosa-to-tensor),\
     lower-affine,convert-elementwise-to-linalg,canonicalize,empty-tensor-to-alloc-tensor,\
     one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},\
     convert-bufferization-to-memref,convert-linalg-to-loops,scf-forall-to-for,expand-strided-metadata,lower-affine,\
