@@ -50,7 +50,7 @@ impl MemRef {
 }
 
 /// Adds `scale * expr` to the coefficients of the dimensions and, last, the constant. Tells whether it is linear.
-fn add_terms(expr: &AffineExpr, scale: Option<i64>, terms: &mut [Option<i64>]) -> bool {
+pub fn add_terms(expr: &AffineExpr, scale: Option<i64>, terms: &mut [Option<i64>]) -> bool {
     let times = |factor: &AffineExpr| match *factor {
         AffineExpr::Const(factor) => Some(scale.and_then(|scale| scale.checked_mul(factor))),
         AffineExpr::Symbol(_) => Some(None),

@@ -18,6 +18,7 @@ use std::cell::{Cell, RefCell};
 pub use function::module;
 use isobit_ir::{Builder, Diagnostic, Op, Type, Value, Values};
 pub use item::{Item, Unranked, extended, flatten_all, unflatten_all};
+pub use layout::add_terms;
 pub use memref::MemRef;
 pub use node::{Node, supported_dtype};
 use symbols::Symbols;

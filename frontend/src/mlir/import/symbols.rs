@@ -81,7 +81,8 @@ impl<'a> Symbols<'a> {
 
 fn is_mutable(op: &Operation) -> bool {
     let has = |flag| op.attrs.get(flag).and_then(Attr::as_bool) == Some(true);
-    matches!(role(op), Some(Role::Global)) && (has("is_mutable") || &*op.name == "memref.global" && !has("constant"))
+    let is_variable = matches!(&*op.name, "memref.global" | "tosa.variable") && !has("constant");
+    matches!(role(op), Some(Role::Global)) && (has("is_mutable") || is_variable)
 }
 
 /// Names every op that has no row in the table, and points at the first use of each.

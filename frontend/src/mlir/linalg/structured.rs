@@ -1,13 +1,13 @@
 //! A structured op: its loops, its checks, and the choice of how to build it.
 
-use isobit_ir::{Binary, Builder, DType, MAX_SIZE, Op, Value, Values};
+use isobit_ir::{Binary, Builder, DType, MAX_SIZE, Value, Values};
 
 use super::body::Body;
 use super::destination;
 use super::update::Update;
 use crate::mlir::dialects::affine::evaluate;
-use crate::mlir::import::{Item, MemRef, Node};
-use crate::mlir::syntax::{AffineExpr, AffineMap, AffineOp, Result, Use};
+use crate::mlir::import::{Item, MemRef, Node, add_terms};
+use crate::mlir::syntax::{AffineExpr, AffineMap, Result, Use};
 use crate::tensor::{Arith, Num, computed_as, ix};
 
 const MAX_LOOPS: usize = 32;
@@ -257,36 +257,20 @@ impl Operand {
     }
 }
 
-fn overlap(b: &Builder, first: &MemRef, second: &MemRef) -> Overlap {
-    let is_fresh = |buffer| matches!(b.definition(buffer), Some((Op::Alloc, _)));
-    let is_argument = |buffer| b[b.body].params.contains(&buffer);
-    let are_distinct = |x, y| is_fresh(x) && (is_fresh(y) || is_argument(y));
-    match (first.buffer, second.buffer) {
+fn overlap(b: &Builder, read: &MemRef, written: &MemRef) -> Overlap {
+    match (read.buffer, written.buffer) {
         (x, y) if x == y => Overlap::SameBuffer,
-        (x, y) if first.is_constant || b.ty(x) != b.ty(y) || are_distinct(x, y) || are_distinct(y, x) => Overlap::None,
+        (x, y) if read.is_constant || b.ty(x) != b.ty(y) || !read.may_alias(b, written) => Overlap::None,
         _ => Overlap::Possible,
     }
 }
 
 /// The coefficient of each loop and the constant, if the index is their sum and none is large.
 fn linear_form(index: &AffineExpr, loops: usize) -> Option<(Vec<i64>, i64)> {
-    let (coefficients, constant) = match index {
-        AffineExpr::Dim(dim) => ((0..loops).map(|other| i64::from(other == *dim)).collect(), 0),
-        AffineExpr::Const(value) => (vec![0; loops], *value),
-        AffineExpr::Binary(AffineOp::Add, x, y) => {
-            let (x, y) = (linear_form(x, loops)?, linear_form(y, loops)?);
-            (x.0.iter().zip(y.0).map(|(x, y)| x + y).collect(), x.1 + y.1)
-        }
-        AffineExpr::Binary(AffineOp::Mul, x, y) => match (&**x, &**y) {
-            (&AffineExpr::Const(factor), rest) | (rest, &AffineExpr::Const(factor)) => {
-                let (coefficients, constant) = linear_form(rest, loops)?;
-                let scaled = coefficients.iter().map(|coefficient| coefficient.saturating_mul(factor));
-                (scaled.collect::<Vec<_>>(), constant.saturating_mul(factor))
-            }
-            _ => return None,
-        },
-        _ => return None,
-    };
+    let mut terms = vec![Some(0); loops + 1];
+    let is_linear = add_terms(index, Some(1), &mut terms);
+    let mut coefficients: Vec<i64> = terms.into_iter().collect::<Option<_>>().filter(|_| is_linear)?;
+    let constant = coefficients.pop()?;
     let total =
         coefficients.iter().fold(0_i64, |total, coefficient| total.saturating_add(coefficient.saturating_abs()));
     (total <= MAX_COEFFICIENTS && constant.saturating_abs() <= MAX_SIZE).then_some((coefficients, constant))
