@@ -1,6 +1,7 @@
 //! What a test program's comments say about it.
 
 use isobit::{DType, Tensor};
+use isobit_midend::Rewrite;
 use libtest_mimic::Failed;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -10,6 +11,8 @@ pub struct Case {
     /// Parts of the message with which the importer has to refuse the program.
     pub refusal: Vec<String>,
     pub calls: Vec<Call>,
+    /// What the midend has to do to the program when it compiles for AVX-512.
+    pub rewrites: Vec<Rewrite>,
 }
 
 #[derive(Default)]
@@ -50,6 +53,11 @@ impl Case {
         let call = self.calls.last_mut().ok_or("`// CALL:` has to come first");
         match key {
             "REFUSED" => self.refusal.push(value.to_owned()),
+            "REWRITES" => {
+                for name in value.split_whitespace() {
+                    self.rewrites.push(Rewrite::from_name(name).ok_or(format!("there is no rewrite `{name}`"))?);
+                }
+            }
             "CALL" => {
                 let function = Some(value.to_owned()).filter(|name| !name.is_empty());
                 self.calls.push(Call { line, function, ..Call::default() });

@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use isobit::{CallError, CallOptions, Executable, Pipeline, Program, Target, Tensor};
+use isobit_ir::VectorIsa;
+use isobit_midend::{Context, PIPELINE, Rewrite, STAGE_COPIES, optimize};
 use isobit_runtime::{PortKind, format_element};
 use libtest_mimic::{Failed, Trial};
 
@@ -46,9 +48,17 @@ fn check(path: &Path) -> Result<(), Failed> {
             run(&interpreter, call, 1, false).and_then(|outputs| check_outputs(call, &outputs).map(|()| outputs));
         references.push(checked.map_err(|why| format!("call at line {}, interpreter: {why}", call.line))?);
     }
-    for target in Target::runnable_on_host() {
-        let pipeline = Pipeline { target: target.clone(), verify_each: true, observer: None };
-        let native = Executable::Native(pipeline.compile(program.clone())?);
+    check_rewrites(&program, &case.rewrites)?;
+    let mut variants: Vec<_> = Target::runnable_on_host().into_iter().map(|target| (target, Vec::new())).collect();
+    if !case.rewrites.is_empty() {
+        let to_buffers = PIPELINE.split_inclusive(|pass| pass.name == "bufferize").next().unwrap_or_default();
+        variants.push((Target::default(), to_buffers.iter().chain([&STAGE_COPIES]).collect()));
+    }
+    for (target, first_passes) in variants {
+        let (pipeline, mut program) =
+            (Pipeline { target: target.clone(), verify_each: true, observer: None }, program.clone());
+        pipeline.run_passes(&mut program, &first_passes)?;
+        let native = Executable::Native(pipeline.compile(program)?);
         for (call, reference) in case.calls.iter().zip(&references) {
             for (threads, guarded) in NATIVE_RUNS {
                 let checked = run(&native, call, threads, guarded).and_then(|outputs| {
@@ -63,6 +73,15 @@ fn check(path: &Path) -> Result<(), Failed> {
         }
     }
     Ok(())
+}
+
+fn check_rewrites(program: &Program, wanted: &[Rewrite]) -> Result<(), Failed> {
+    let mut context = Context::new(VectorIsa::Avx512);
+    if !wanted.is_empty() {
+        optimize(&mut program.ir().clone(), &mut context, |_, _| {});
+    }
+    let missing: Vec<_> = wanted.iter().filter(|rewrite| !context.rewrites.contains_key(rewrite)).collect();
+    if missing.is_empty() { Ok(()) } else { Err(format!("the midend did not do {missing:?}").into()) }
 }
 
 /// The results and then the memref arguments, or nothing if the call fails as it should.
