@@ -1,8 +1,10 @@
 //! Writes out short loops and small row-local tensors as scalar code, which then vectorizes across the rows.
 
-use isobit_ir::{Inst, Module, Op, Order, Predicate, REDUCTION_LANES, Type, Value, Values};
+use cranelift_entity::EntitySet;
+use isobit_ir::{Function, Inst, Module, Op, Order, Predicate, REDUCTION_LANES, Type, Value, Values};
 
-use crate::analysis::{has_loop, is_loop, loop_axes, region_cost};
+use crate::analysis::contraction::Shape;
+use crate::analysis::{Uses, has_loop, is_loop, loop_axes, region_cost};
 use crate::nesting::one;
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
@@ -12,13 +14,23 @@ const MAX_COST: i64 = 256;
 /// Each round unrolls the innermost loops. Two reach both axes of a window.
 const ROUNDS: usize = 3;
 
+struct State {
+    uses: Uses,
+    /// The loops of contractions that are long enough for register tiles.
+    tiled: EntitySet<Inst>,
+    changed: bool,
+}
+
 /// Exact: the iterations are written out in order, and a reduction keeps its tree.
 pub fn unroll(module: &mut Module, context: &mut Context) {
     for _ in 0..ROUNDS {
         let changed = rebuild_each(module, |func| {
             let mut has_candidate = false;
             func.walk(func.body, &mut |inst| has_candidate |= is_loop(&func[inst]) && trips(func, inst).is_some());
-            has_candidate.then(|| Rewriter::new(func, context, false, rule).run_if(|&changed| changed))?
+            has_candidate.then(|| {
+                let state = State { uses: Uses::of(func), tiled: EntitySet::new(), changed: false };
+                Rewriter::new(func, context, state, rule).run_if(|state| state.changed)
+            })?
         });
         if !changed {
             return;
@@ -27,7 +39,7 @@ pub fn unroll(module: &mut Module, context: &mut Context) {
 }
 
 /// How often the body of a loop runs, if it is worth unrolling.
-fn trips(func: &isobit_ir::Function, inst: Inst) -> Option<i64> {
+fn trips(func: &Function, inst: Inst) -> Option<i64> {
     let region = *func[inst].regions.first()?;
     let (start, step) = match func[inst].op {
         Op::For(_) => (func.const_int(func[inst].operands[0])?, func.const_int(func[inst].operands[2])?),
@@ -41,10 +53,19 @@ fn trips(func: &isobit_ir::Function, inst: Inst) -> Option<i64> {
     (step == 1 && is_small && yields_scalars && !has_loop(func, region)).then_some(trips)
 }
 
-fn rule(r: &mut Rewriter<bool>, inst: Inst) -> Option<Values> {
+fn rule(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
     let old = r.old;
+    if let Op::Generate { .. } = old[inst].op
+        && let Some(shape) = Shape::of(old, &r.state.uses, inst)
+    {
+        let depth = shape.depth.iter().try_fold(1_i64, |depth, &(_, end)| depth.checked_mul(old.const_int(end)?));
+        if depth.is_none_or(|depth| depth > MAX_TRIPS) {
+            let uses = &r.state.uses;
+            r.state.tiled.extend(shape.depth.iter().filter_map(|&(index, _)| uses.owner(old.values[index].region)));
+        }
+    }
     // Outside a kernel there are no rows to vectorize across.
-    if !r.computes_elements() {
+    if !r.computes_elements() || r.state.tiled.contains(inst) {
         return None;
     }
     if old[inst].op == Op::Extract {
@@ -52,7 +73,7 @@ fn rule(r: &mut Rewriter<bool>, inst: Inst) -> Option<Values> {
     }
     let (trips, operands) = (trips(old, inst)?, r.operands(inst));
     r.count(Rewrite::Unroll);
-    r.state = true;
+    r.state.changed = true;
     let mut indices: Vec<Value> = (0..trips).map(|index| r.index(index)).collect();
     Some(match old[inst].op {
         Op::For(_) => indices.into_iter().fold(operands[3..].into(), |carried: Values, trip| {
@@ -110,7 +131,7 @@ fn rule(r: &mut Rewriter<bool>, inst: Inst) -> Option<Values> {
 }
 
 /// One tensor per column of `rows`.
-fn tensors_of(r: &mut Rewriter<bool>, rows: &[Values], sizes: &[Value]) -> Values {
+fn tensors_of(r: &mut Rewriter<State>, rows: &[Values], sizes: &[Value]) -> Values {
     let columns = (0..rows[0].len()).map(|column| {
         let elements: Values = rows.iter().map(|row| row[column]).collect();
         let ty = Type::tensor(r.ty(elements[0]).element(), 1);
@@ -121,7 +142,7 @@ fn tensors_of(r: &mut Rewriter<bool>, rows: &[Values], sizes: &[Value]) -> Value
 }
 
 /// Reads a short list of scalars at a run-time index without putting it in memory.
-fn choose_element(r: &mut Rewriter<bool>, read: Inst) -> Option<Value> {
+fn choose_element(r: &mut Rewriter<State>, read: Inst) -> Option<Value> {
     let operands = r.operands(read);
     let list = if let (Op::Reshape, &[source, ..]) = r.definition(operands[0])? { source } else { operands[0] };
     let (Op::FromElements, elements) = r.definition(list)? else { return None };

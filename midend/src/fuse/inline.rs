@@ -15,11 +15,14 @@ const FREE: u32 = 1;
 const CHEAP: u32 = 5;
 const SCALAR_FRIENDLY: u32 = 16;
 const LARGEST: u32 = 400;
+/// Copying a body recurses into those inlined into it.
+const MAX_DEPTH: u32 = 200;
 
 /// A producer's body together with those that are inlined into it.
 #[derive(Clone, Copy, Default)]
 struct Body {
     cost: u32,
+    depth: u32,
     reads_memory: bool,
     has_loop: bool,
     has_contraction: bool,
@@ -31,6 +34,8 @@ struct Body {
 #[derive(Default)]
 struct Plan {
     inlined_reads: EntitySet<Inst>,
+    /// Producers with no other use. Copying each of a chain, with all before it, would take quadratic time.
+    dropped: EntitySet<Inst>,
     /// Fills that several ops would update, and that cost less to make again than to copy.
     repeated_fills: EntitySet<Value>,
 }
@@ -50,6 +55,9 @@ fn rule(r: &mut Rewriter<Plan>, inst: Inst) -> Option<Values> {
         r.count(Rewrite::InlineProducer);
         let (tensor, indices) = (old[inst].operands[0], r.get_all(&old[inst].operands[1..]));
         return Some(one(r.body(old.values[tensor].inst?, &indices)[old.slot(tensor)]));
+    }
+    if r.state.dropped.contains(inst) {
+        return Some(Values::new());
     }
     if updates_operands(&old[inst].op) {
         for &fill in &old[inst].operands {
@@ -132,7 +140,8 @@ impl Planner<'_> {
             let is_only_use = uses.users(tensor).len() == 1 && func[producer].results.len() == 1;
             let is_free = body.cost <= FREE && !body.has_loop;
             let allows = |&read: &Inst| {
-                uses.position(read) < body.deadline
+                body.depth < MAX_DEPTH
+                    && uses.position(read) < body.deadline
                     && (is_free
                         || !self.repeats(producer, read)
                             && (is_only_use || body.cost <= CHEAP && !body.has_loop)
@@ -140,6 +149,9 @@ impl Planner<'_> {
             };
             // A tensor that is stored anyway is as quick to read as the one that it is made from.
             let goes_away = reads.len() == uses.users(tensor).len() && reads.iter().all(allows);
+            if goes_away && func[producer].results.len() == 1 {
+                self.plan.dropped.insert(producer);
+            }
             if goes_away || !body.reads_memory && reads.iter().all(allows) {
                 for read in reads {
                     self.plan.inlined_reads.insert(read);
@@ -153,15 +165,15 @@ impl Planner<'_> {
         let (func, region) = (self.func, self.func[producer].regions[0]);
         let (cost, has_loop, has_contraction) =
             (region_cost(func, region), has_loop(func, region), has_contraction(func, region));
-        let mut body = Body { cost, reads_memory: false, has_loop, has_contraction, deadline: u32::MAX };
+        let mut body = Body { cost, depth: 0, reads_memory: false, has_loop, has_contraction, deadline: u32::MAX };
         func.walk(region, &mut |inst| {
             let Some(&tensor) = func[inst].operands.first().filter(|&&operand| func.ty(operand).is_tensor()) else {
                 return;
             };
             if let Some(inner) = func.values[tensor].inst.filter(|_| self.plan.inlined_reads.contains(inst)) {
                 let inner = self.bodies[inner];
-                // Even a free producer makes the body deeper, and copying it recurses.
-                body.cost += inner.cost.max(1) - 1 + u32::from(inner.cost > FREE);
+                body.cost = body.cost + inner.cost - 1;
+                body.depth = body.depth.max(inner.depth + 1);
                 body.reads_memory |= inner.reads_memory;
                 body.has_loop |= inner.has_loop;
                 body.has_contraction |= inner.has_contraction;

@@ -47,19 +47,27 @@ func.func @matmul(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>, %c: tensor<?x?xf32>)
 }
 
 // CALL: layer
-// INPUT: 2x3xf32=-3 -3 1 0 1 -2
-// OUTPUT: 2x9xf32=15 0 6 16 0 13 2 15 9 9 0 3 4 2 4 0 3 9
+// INPUT: 1x9xf32=-1 -3 2 0 3 0 -1 -3 0
+// OUTPUT: 1x8xf32=9 3 14 20 28 6 8 5
 // CALL: layer
-// INPUT: 13x3xf32=random(-1, 1)
-// OUTPUT: 13x9xf32=any
-func.func @layer(%x: tensor<?x3xf32>) -> tensor<?x9xf32> {
+// INPUT: 13x9xf32=random(-1, 1)
+// OUTPUT: 13x8xf32=any
+func.func @layer(%x: tensor<?x9xf32>) -> tensor<?x8xf32> {
   %c0 = arith.constant 0 : index
-  %weights = arith.constant dense<[[1.0, 0.0, 0.0, 3.0, -2.0, 2.0, 1.0, -3.0, -1.0], [3.0, 0.0, -3.0, 2.0, 2.0, 2.0, -2.0, -3.0, 3.0], [-3.0, 0.0, -3.0, -1.0, 0.0, -1.0, -1.0, -3.0, -3.0]]> : tensor<3x9xf32>
-  %rows = tensor.dim %x, %c0 : tensor<?x3xf32>
-  %zeros = tensor.empty(%rows) : tensor<?x9xf32>
-  %product = linalg.matmul ins(%x, %weights : tensor<?x3xf32>, tensor<3x9xf32>) outs(%zeros : tensor<?x9xf32>) -> tensor<?x9xf32>
-  %result = math.absf %product : tensor<?x9xf32>
-  return %result : tensor<?x9xf32>
+  %weights = arith.constant dense<[[0.0, 0.0, 2.0, 3.0, -3.0, -2.0, 2.0, 3.0],
+      [-2.0, -1.0, 3.0, -1.0, -2.0, 2.0, -2.0, -1.0],
+      [1.0, 0.0, -3.0, -3.0, 3.0, 2.0, 2.0, 0.0],
+      [2.0, -1.0, 0.0, 2.0, -3.0, -1.0, -3.0, 0.0],
+      [3.0, -3.0, -1.0, -1.0, 3.0, -2.0, 0.0, -2.0],
+      [-3.0, 2.0, -3.0, -2.0, 0.0, 0.0, -3.0, 3.0],
+      [2.0, 3.0, -3.0, 2.0, -1.0, 0.0, 3.0, -2.0],
+      [2.0, -2.0, -1.0, 3.0, -1.0, 0.0, -1.0, -3.0],
+      [-1.0, 1.0, 0.0, 2.0, -1.0, 1.0, 2.0, 3.0]]> : tensor<9x8xf32>
+  %rows = tensor.dim %x, %c0 : tensor<?x9xf32>
+  %zeros = tensor.empty(%rows) : tensor<?x8xf32>
+  %product = linalg.matmul ins(%x, %weights : tensor<?x9xf32>, tensor<9x8xf32>) outs(%zeros : tensor<?x8xf32>) -> tensor<?x8xf32>
+  %result = math.absf %product : tensor<?x8xf32>
+  return %result : tensor<?x8xf32>
 }
 
 // Equal scores give the mean of the values. The last call takes two blocks, the second one short.
