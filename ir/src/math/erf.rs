@@ -25,6 +25,7 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
         let excess = (x / (x + 3.0)).fma(2.0, -1.0).polynomial(&ERFC);
         let (ratio, ratio_low) = Self::precise_quotient(one.exact_sum(excess), one.exact_sum_of_any(x + x));
         let tail = fraction.fma(ratio, rest.fma(ratio, (fraction + rest) * ratio_low)).scale(power);
-        self.less(0.0).select(x.constant(2.0) - tail, tail)
+        let near = square.polynomial(&ERF).fma(-self, one - self);
+        x.less(0.5).select(near, self.less(0.0).select(x.constant(2.0) - tail, tail))
     }
 }
