@@ -148,11 +148,9 @@ impl Planner<'_> {
                             && self.suits(producer, &body, read))
             };
             // A tensor that is stored anyway is as quick to read as the one that it is made from.
-            let goes_away = reads.len() == uses.users(tensor).len() && reads.iter().all(allows);
-            if goes_away && func[producer].results.len() == 1 {
-                self.plan.dropped.insert(producer);
-            }
-            if goes_away || !body.reads_memory && reads.iter().all(allows) {
+            let goes_away = reads.len() == uses.users(tensor).len();
+            if (goes_away || !body.reads_memory) && reads.iter().all(allows) {
+                self.plan.dropped.extend((goes_away && func[producer].results.len() == 1).then_some(producer));
                 for read in reads {
                     self.plan.inlined_reads.insert(read);
                     self.hosts.extend(uses.owner(uses.region(read)).filter(|_| body.has_contraction));
