@@ -22,6 +22,9 @@ mod vectorize;
 pub use context::{Context, Rewrite};
 use isobit_ir::Module;
 
+/// In bytes.
+const CACHE_LINE: usize = 64;
+
 pub struct Pass {
     pub name: &'static str,
     pub about: &'static str,

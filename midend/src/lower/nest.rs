@@ -39,11 +39,12 @@ pub struct Innermost<'a> {
 pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn(&mut Lowering, Innermost)) {
     let levels = levels(r, inst, axes);
     let all_sizes: Values = axes_of(r, inst).iter().map(|axis| axis.size).collect();
-    let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent;
+    let unit = r.index(1);
+    let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent && axis.size != unit;
     let shared_sizes: Values = axes.iter().filter(is_shared).map(|axis| axis.size).collect();
     unless_empty(r, &all_sizes, |r| {
         let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { nest_tasks(r, inst, axes, &levels) };
-        if axes.first().is_some_and(|axis| !is_shared(&axis)) {
+        if axes.iter().find(|axis| axis.size != unit).is_some_and(|axis| !is_shared(&axis)) {
             tasks = limit_to_columns(r, tasks, &shared_sizes);
         }
         if !axes.is_empty() {

@@ -1,15 +1,19 @@
 //! The vector forms of loads and stores.
 
-use isobit_ir::{Inst, Op, Predicate, Scalar, Value, Values};
+use isobit_ir::{Inst, Op, Predicate, Scalar, Type, Value, Values};
 
 use super::forms::{Form, Stride};
 use super::lanes::{Lanes, shuffle};
 use super::plan::Plan;
-use crate::Rewrite;
 use crate::nesting::{Nesting, one};
+use crate::{CACHE_LINE, Rewrite};
 
 /// Up to this stride, whole vectors and shuffles beat a gather.
 pub const MAX_SHUFFLED_STRIDE: i64 = 8;
+
+/// In bytes.
+const MIN_PREFETCHED_STEP: usize = 1024;
+const PREFETCHED_ROWS: i64 = 16;
 
 pub enum Access {
     Contiguous,
@@ -24,9 +28,17 @@ pub enum Access {
 
 impl Access {
     pub fn of(plan: &Plan, inst: Inst, address: Value) -> Access {
-        match plan.forms.form(address) {
-            _ if plan.compressed.contains(&inst) => Access::Compressed,
-            _ if plan.transposed.values().any(|accesses| accesses.contains(&inst)) => Access::Transposed,
+        if plan.compressed.contains(&inst) {
+            Access::Compressed
+        } else if plan.transposed.values().any(|accesses| accesses.contains(&inst)) {
+            Access::Transposed
+        } else {
+            Access::by_form(plan.forms.form(address))
+        }
+    }
+
+    pub fn by_form(form: Form) -> Access {
+        match form {
             Form::Strided(Stride::Const(1)) => Access::Contiguous,
             Form::Strided(Stride::ZeroOrOne) => Access::ContiguousOrBroadcast,
             Form::Strided(Stride::Const(stride))
@@ -59,6 +71,7 @@ impl Lanes<'_, '_> {
             Access::Shuffled(stride) => self.load_shuffled(buffer, self.r.get(address), stride),
             access => self.by_stride(address, |lanes, is_contiguous| {
                 one(if is_contiguous {
+                    lanes.prefetch_below(buffer, address);
                     lanes.load_at(buffer, lanes.r.get(address), lanes.mask)
                 } else if let Access::ContiguousOrBroadcast = access {
                     let only = lanes.r.get(address);
@@ -82,7 +95,7 @@ impl Lanes<'_, '_> {
             }
             Access::Shuffled(stride) => {
                 self.r.count(Rewrite::ShuffledAccess);
-                for part in self.parts(stride) {
+                for part in self.parts(self.ty(buffer).element(), stride) {
                     let (start, mask) = self.part_place(self.r.get(address), &part);
                     let spread = shuffle(self, vector, vector, part.lanes.iter().map(|lane| lane.unwrap_or(0)));
                     self.store_at(buffer, start, spread, mask);
@@ -96,6 +109,9 @@ impl Lanes<'_, '_> {
                 self.store_at(buffer, self.totals[&address], packed, Some(filled));
             }
             _ => drop(self.by_stride(address, |lanes, is_contiguous| {
+                if is_contiguous {
+                    lanes.prefetch_below(buffer, address);
+                }
                 let place = if is_contiguous { lanes.r.get(address) } else { lanes.addresses(address) };
                 lanes.store_at(buffer, place, vector, lanes.mask);
                 Values::new()
@@ -110,6 +126,22 @@ impl Lanes<'_, '_> {
         self.branch(is_contiguous, access)
     }
 
+    /// An inner loop that walks down a column jumps too far for the processor's own prefetcher.
+    fn prefetch_below(&mut self, buffer: Value, address: Value) -> Option<()> {
+        let (first, bytes) = (self.r.get(address), self.ty(buffer).element().bytes());
+        let (step, _) = self.poly(first).linear_in(self.inner_index?)?;
+        if step.as_constant().is_some_and(|step| step.unsigned_abs() < (MIN_PREFETCHED_STEP / bytes) as u64) {
+            return None;
+        }
+        let distance = self.materialize(&step.scaled(PREFETCHED_ROWS)?)?;
+        let ahead = self.add(first, distance);
+        for offset in (0..self.plan.lanes).step_by(CACHE_LINE / bytes) {
+            let line = self.add_const(ahead, offset as i64);
+            self.inst(Op::Prefetch, &[buffer, line], &[]);
+        }
+        Some(())
+    }
+
     fn addresses(&mut self, address: Value) -> Value {
         self.r.count(Rewrite::GatherOrScatter);
         self.vector(address)
@@ -117,24 +149,31 @@ impl Lanes<'_, '_> {
 
     fn load_shuffled(&mut self, buffer: Value, first: Value, stride: i64) -> Value {
         self.r.count(Rewrite::ShuffledAccess);
-        let width = self.plan.lanes;
-        let nothing = self.filled(self.ty(buffer).element(), 0);
-        self.parts(stride).into_iter().fold(nothing, |gathered, part| {
+        let (element, lanes) = (self.ty(buffer).element(), self.plan.lanes);
+        let parts = self.parts(element, stride);
+        let (width, zero) = (parts[0].lanes.len(), self.constant(element, 0));
+        let nothing = self.splat(zero, width);
+        let gathered = parts.into_iter().fold(nothing, |gathered, part| {
             let (start, mask) = self.part_place(first, &part);
-            let loaded = self.load_at(buffer, start, mask);
+            let operands: Values = [buffer, start].into_iter().chain(mask).collect();
+            let loaded = self.op(Op::Load, &operands, Type::Vector(element, width as u8));
             let source = |lane: usize| {
                 part.lanes.iter().position(|&other| other == Some(lane)).map_or(lane, |place| width + place)
             };
             shuffle(self, gathered, loaded, (0..width).map(source))
-        })
+        });
+        if width == lanes { gathered } else { shuffle(self, gathered, gathered, 0..lanes) }
     }
 
-    fn parts(&self, stride: i64) -> Vec<Part> {
-        let width = self.plan.lanes as i64;
+    /// Narrow elements fill a register only with more of them than there are lanes.
+    fn parts(&self, element: Scalar, stride: i64) -> Vec<Part> {
+        let (lanes, per_register) = (self.plan.lanes as i64, self.r.context.isa.register_bytes() / element.bytes());
+        let span = stride.abs() * (lanes - 1) + 1;
+        let width = lanes.max((span as usize).next_power_of_two().min(per_register) as i64);
         let lane_at = |offset: i64| {
-            (offset % stride == 0 && (0..width).contains(&(offset / stride))).then(|| (offset / stride) as usize)
+            (offset % stride == 0 && (0..lanes).contains(&(offset / stride))).then(|| (offset / stride) as usize)
         };
-        let offsets = (0..stride.abs()).map(|part| (stride * (width - 1)).min(0) + part * width);
+        let offsets = (0..span).step_by(width as usize).map(|offset| (stride * (lanes - 1)).min(0) + offset);
         let parts = offsets.map(|offset| Part { offset, lanes: (offset..offset + width).map(lane_at).collect() });
         parts.filter(|part| part.lanes.iter().any(Option::is_some)).collect()
     }
@@ -145,8 +184,9 @@ impl Lanes<'_, '_> {
         if self.mask.is_none() && part.lanes.iter().all(Option::is_some) {
             return (start, None);
         }
+        let lanes = self.plan.lanes;
         let (active, inactive) = (self.mask.unwrap_or_else(|| self.filled(Scalar::I1, 1)), self.filled(Scalar::I1, 0));
-        (start, Some(shuffle(self, active, inactive, part.lanes.iter().map(|lane| lane.unwrap_or(part.lanes.len())))))
+        (start, Some(shuffle(self, active, inactive, part.lanes.iter().map(|lane| lane.unwrap_or(lanes)))))
     }
 
     fn load_at(&mut self, buffer: Value, place: Value, mask: Option<Value>) -> Value {

@@ -64,19 +64,19 @@ impl<'a> Planner<'a> {
     }
 
     fn scalar_cost(&mut self, region: Region) -> f64 {
-        let func = self.func;
-        let cost = |&inst: &Inst| match func[inst].op {
-            Op::For(_) | Op::Reduce(..) | Op::ArgMax => self.choose(inst).0,
-            _ => {
-                f64::from(op_cost(func, &func[inst]).min(8))
-                    + func[inst].regions.iter().map(|&inner| self.scalar_cost(inner)).sum::<f64>()
-            }
-        };
-        func[region].insts.iter().map(cost).sum()
+        self.func[region].insts.iter().map(|&inst| self.scalar_inst_cost(inst)).sum()
+    }
+
+    fn scalar_inst_cost(&mut self, inst: Inst) -> f64 {
+        let (func, data) = (self.func, &self.func[inst]);
+        if matches!(data.op, Op::For(_) | Op::Reduce(..) | Op::ArgMax) {
+            return self.choose(inst).0;
+        }
+        f64::from(op_cost(func, data).min(8)) + data.regions.iter().map(|&inner| self.scalar_cost(inner)).sum::<f64>()
     }
 
     /// The plan for vectorizing `inst`, if that is legal, and the cost of one run of its body.
-    fn vector_plan(&self, inst: Inst) -> Option<(Plan, f64)> {
+    fn vector_plan(&mut self, inst: Inst) -> Option<(Plan, f64)> {
         let (func, region) = (self.func, self.func[inst].regions[0]);
         let is_legal = match func[inst].op {
             Op::For(kind) => {
@@ -101,9 +101,13 @@ impl<'a> Planner<'a> {
         }
         plan.lanes = self.lanes(inst, &plan);
         let cost = self.vector_cost(&plan, region)?;
-        // Under AVX-512 a mask is nearly free, and shows only in the shortest bodies.
+        // Under AVX-512 a mask is nearly free. It shows only in the shortest bodies, and where it has to be shuffled.
+        let shuffles_mask = func.contains(region, &|inner| {
+            matches!(inner.op, Op::Load | Op::Store)
+                && matches!(Access::by_form(plan.forms.form(inner.operands[1])), Access::Shuffled(_))
+        });
         plan.has_unmasked_loop =
-            self.isa < VectorIsa::Avx512 || region_cost(func, region) <= 16 && !has_loop(func, region);
+            self.isa < VectorIsa::Avx512 || shuffles_mask || region_cost(func, region) <= 16 && !has_loop(func, region);
         Some((plan, cost))
     }
 
@@ -209,7 +213,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `None` if `region` holds something that has no vector form.
-    fn vector_cost(&self, plan: &Plan, region: Region) -> Option<f64> {
+    fn vector_cost(&mut self, plan: &Plan, region: Region) -> Option<f64> {
         let func = self.func;
         func[region]
             .insts
@@ -218,13 +222,13 @@ impl<'a> Planner<'a> {
                 if plan.forms.is_per_lane(inst) {
                     self.vector_inst_cost(plan, inst)
                 } else {
-                    Some(f64::from(op_cost(func, &func[inst]).min(1)))
+                    Some(self.scalar_inst_cost(inst))
                 }
             })
             .sum()
     }
 
-    fn vector_inst_cost(&self, plan: &Plan, inst: Inst) -> Option<f64> {
+    fn vector_inst_cost(&mut self, plan: &Plan, inst: Inst) -> Option<f64> {
         let (func, data, lanes) = (self.func, &self.func[inst], plan.lanes as f64);
         let types = || data.operands.iter().chain(&data.results).map(|&value| func.ty(value));
         let is_data = |value: &&Value| plan.forms.form(**value) == Form::Varying;
@@ -236,7 +240,7 @@ impl<'a> Planner<'a> {
             .map(|&value| func.ty(value).element().bytes())
             .max();
         let registers = (bytes.unwrap_or(4) * plan.lanes).div_ceil(self.isa.register_bytes()) as f64;
-        let inner = || data.regions.iter().map(|&inner| self.vector_cost(plan, inner)).sum::<Option<f64>>();
+        let inner = data.regions.iter().map(|&inner| self.vector_cost(plan, inner)).sum::<Option<f64>>()?;
         Some(match &data.op {
             Op::Load | Op::Store
                 if plan.forms.is_uniform(data.operands[0]) && !plan.forms.is_uniform(data.operands[1]) =>
@@ -253,9 +257,9 @@ impl<'a> Planner<'a> {
                 let bounds = &data.operands[..data.operands.len().min(3)];
                 let can_run_across =
                     bounds.iter().all(|&bound| plan.forms.is_uniform(bound)) && !has_ordered_lanes(&data.op);
-                can_run_across.then_some(trips(func, inst) * (inner()? + loop_overhead(func, inst)))?
+                can_run_across.then_some(trips(func, inst) * (inner + loop_overhead(func, inst)))?
             }
-            Op::If => inner()? + 2.0,
+            Op::If => inner + 2.0,
             _ if plan.running_totals.contains_key(&inst) && plan.compressed.is_empty() => 8.0 * registers,
             Op::Binary(Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU)
                 if func.const_bits(data.operands[1]).is_none() =>

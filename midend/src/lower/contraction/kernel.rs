@@ -2,11 +2,11 @@
 
 use isobit_ir::{Builder, Op, Scalar, Type, Value, Values, VectorIsa};
 
+use crate::CACHE_LINE;
 use crate::lower::Lowering;
 
 /// Rows of a full tile. With its vectors, the broadcast and the loaded row, it fills the registers.
 pub const TILE_ROWS: usize = 6;
-const CACHE_LINE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Tile {
