@@ -3,10 +3,11 @@
 //! This is not part of the pipeline, since caches make it a loss on a CPU outside contractions. It stands for
 //! mlir-opt's `-affine-data-copy-generate`.
 
-use isobit_ir::{Effect, Function, Inst, LoopKind, Module, Op, Predicate, Value, Values};
+use isobit_ir::{Effect, Inst, LoopKind, Module, Op, Predicate, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::Context;
+use crate::analysis::memory::{accesses, may_conflict};
 use crate::analysis::{Uses, slice};
 use crate::nesting::{Nesting, Span};
 use crate::rewriter::{Rewriter, rebuild_each};
@@ -46,9 +47,12 @@ fn rule(r: &mut Stager, inst: Inst) -> Option<Values> {
         return Some(r.inst(old[inst].op.clone(), &operands, &old.types(&old[inst].results)));
     }
     let is_outermost_nest = is_counted_loop(&old[inst].op) && r.state.staged.is_empty();
-    let accesses = is_outermost_nest.then(|| accesses(old, inst))??;
+    // A check in the nest could be what makes an access safe.
+    let accesses = is_outermost_nest.then(|| accesses(old, inst, Effect::Pure))??;
+    let is_undisturbed =
+        |&&access: &&Inst| accesses.iter().all(|&other| other == access || !may_conflict(old, access, other));
     let mut staged = Vec::new();
-    for &access in accesses.iter().filter(|&&access| is_undisturbed(old, access, &accesses)) {
+    for &access in accesses.iter().filter(is_undisturbed) {
         staged.extend(footprint(r, inst, access).map(|footprint| (access, footprint)));
     }
     staged
@@ -67,26 +71,6 @@ fn rule(r: &mut Stager, inst: Inst) -> Option<Values> {
 
 fn is_counted_loop(op: &Op) -> bool {
     matches!(op, Op::For(_) | Op::Reduce(..) | Op::ArgMax)
-}
-
-/// The loads and stores of a nest, if it has no other effect: a check could be what makes an access safe.
-fn accesses(func: &Function, nest: Inst) -> Option<Vec<Inst>> {
-    let mut effects = Vec::new();
-    func.walk(func[nest].regions[0], &mut |inst| {
-        effects.extend((func[inst].op.effect() > Effect::Pure).then_some(inst))
-    });
-    effects.iter().all(|&inst| matches!(func[inst].op, Op::Load | Op::Store)).then_some(effects)
-}
-
-fn is_undisturbed(func: &Function, access: Inst, accesses: &[Inst]) -> bool {
-    let is_fresh = |buffer: Value| {
-        matches!(func.definition(buffer), Some((Op::Alloc | Op::StackAlloc(_) | Op::Clone | Op::Constant(_), _)))
-    };
-    accesses.iter().all(|&other| {
-        let (buffer, other_buffer) = (func[access].operands[0], func[other].operands[0]);
-        let both_read = func[access].op == Op::Load && func[other].op == Op::Load;
-        other == access || both_read || buffer != other_buffer && is_fresh(buffer.max(other_buffer))
-    })
 }
 
 fn footprint(r: &mut Stager, nest: Inst, access: Inst) -> Option<Footprint> {

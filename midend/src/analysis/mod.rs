@@ -2,6 +2,7 @@
 
 pub mod contraction;
 mod cost;
+pub mod memory;
 mod size_origins;
 mod uses;
 

@@ -7,11 +7,15 @@ use super::place::{allocate, is_movable, result_sizes};
 use super::tasks::{one_per_thread, run_tasks, share_of_axes, tasks_for, work};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
-use crate::analysis::{User, loop_axes};
+use crate::analysis::{User, has_loop, loop_axes};
 use crate::nesting::{Nesting, Span};
 
 /// A task that repeats an ordered loop for a few columns shares cache lines with its neighbour, so it gets this many.
 const MIN_COLUMNS_PER_TASK: i64 = 32;
+
+/// Axes up to these sizes count as short: around a body with no loop, and around one with loops.
+const MAX_WHOLE_AXIS: i64 = 128;
+const MAX_WHOLE_HEAVY_AXIS: i64 = 3;
 
 #[derive(Clone, Copy)]
 pub struct Axis {
@@ -39,12 +43,12 @@ pub struct Innermost<'a> {
 pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn(&mut Lowering, Innermost)) {
     let levels = levels(r, inst, axes);
     let all_sizes: Values = axes_of(r, inst).iter().map(|axis| axis.size).collect();
-    let unit = r.index(1);
-    let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent && axis.size != unit;
+    let (unit, whole) = (r.index(1), kept_whole(r, inst, axes));
+    let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent && !whole.contains(&axis.index);
     let shared_sizes: Values = axes.iter().filter(is_shared).map(|axis| axis.size).collect();
     unless_empty(r, &all_sizes, |r| {
         let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { nest_tasks(r, inst, axes, &levels) };
-        if axes.iter().find(|axis| axis.size != unit).is_some_and(|axis| !is_shared(&axis)) {
+        if axes.iter().find(|axis| axis.size != unit).is_some_and(|axis| axis.kind == LoopKind::Sequential) {
             tasks = limit_to_columns(r, tasks, &shared_sizes);
         }
         if !axes.is_empty() {
@@ -61,6 +65,14 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
             emit_loops(r, &loops, &levels, innermost);
         });
     });
+}
+
+/// The short axes that are not cut into tasks while a longer one can be, so that their loops stay constant.
+fn kept_whole(r: &Lowering, inst: Inst, axes: &[Axis]) -> Values {
+    let limit = if has_loop(r.old, r.old[inst].regions[0]) { MAX_WHOLE_HEAVY_AXIS } else { MAX_WHOLE_AXIS };
+    let is_within = |axis: &Axis, limit: i64| r.const_int(axis.size).is_some_and(|size| size <= limit);
+    let has_long = axes.iter().any(|axis| axis.kind == LoopKind::Independent && !is_within(axis, limit));
+    axes.iter().filter(|axis| is_within(axis, if has_long { limit } else { 1 })).map(|axis| axis.index).collect()
 }
 
 /// How many tasks the nest's work is worth.

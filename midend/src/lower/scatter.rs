@@ -1,12 +1,12 @@
 //! Lowers `Scatter`.
 
-use isobit_ir::symbolic::Poly;
-use isobit_ir::{Inst, LoopKind, Value};
+use isobit_ir::{Inst, LoopKind};
 
 use super::Lowering;
 use super::nest::{Innermost, axes_of, emit_nest};
 use super::place::{Place, clone_of};
 use super::sifting::Sifting;
+use crate::analysis::memory::tells_apart;
 use crate::nesting::Nesting;
 
 pub fn lower(r: &mut Lowering, inst: Inst, unique: bool) -> Place {
@@ -14,7 +14,8 @@ pub fn lower(r: &mut Lowering, inst: Inst, unique: bool) -> Place {
     let tensor = clone_of(r, old[inst].operands[0]);
     let mut axes = axes_of(r, inst);
     for axis in &mut axes {
-        if !unique && !body.yields[2..].iter().any(|&target| tells_apart(r, inst, target, axis.index)) {
+        if !unique && !body.yields[2..].iter().any(|&target| tells_apart(old, &r.state.uses, inst, target, axis.index))
+        {
             axis.kind = LoopKind::Sequential;
         }
     }
@@ -35,12 +36,4 @@ pub fn update(r: &mut Lowering, scatter: Inst, tensor: &Place, innermost: Innerm
         let element = r.region(r.old[scatter].regions[1], &[current, yields[1]])[0];
         r.store(tensor.buffer, address, element);
     });
-}
-
-/// Whether updates that differ in `index` always differ in `target`, so that their order does not matter.
-fn tells_apart(r: &Lowering, scatter: Inst, target: Value, index: Value) -> bool {
-    Poly::of(r.old, target).linear_in(index).is_some_and(|(step, offset)| {
-        let is_small_step = step.as_constant().is_some_and(|step| (1..1 << 15).contains(&step.unsigned_abs()));
-        is_small_step && offset.atoms().all(|atom| !r.state.uses.is_inside(r.old, atom, scatter))
-    })
 }

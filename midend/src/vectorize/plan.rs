@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::forms::{Form, Forms, Stride, counted_flag};
 use super::memory::Access;
 use super::transpose::{MAX_TILE_LANES, transposed_accesses};
+use crate::analysis::memory::is_independent;
 use crate::analysis::{User, Uses, has_loop, op_cost, region_cost};
 
 /// Stands for a trip count that is not constant.
@@ -81,7 +82,7 @@ impl<'a> Planner<'a> {
         let is_legal = match func[inst].op {
             Op::For(kind) => {
                 func.const_int(func[inst].operands[2]) == Some(1)
-                    && (kind == LoopKind::Independent || func.effect(inst) < Effect::Writes)
+                    && (kind == LoopKind::Independent || is_independent(func, &self.uses, inst))
             }
             Op::Reduce(combiner, order) => combiner.is_associative() || order == Order::Lanes,
             _ => true,

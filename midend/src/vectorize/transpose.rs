@@ -11,6 +11,7 @@ use super::lanes::{Lanes, shuffle};
 use super::memory::MAX_SHUFFLED_STRIDE;
 use crate::Rewrite;
 use crate::analysis::Uses;
+use crate::analysis::memory::may_conflict;
 use crate::nesting::{Nesting, Span};
 
 pub const MAX_TILE_LANES: usize = 16;
@@ -24,16 +25,14 @@ pub fn transposed_accesses(func: &Function, uses: &Uses, across: &Forms, inner: 
     // A chunk is read before its iterations run and written after them: nothing in them may guard or see that.
     let mut accesses = Vec::new();
     func.walk(region, &mut |inst| accesses.extend(matches!(func[inst].op, Op::Load | Op::Store).then_some(inst)));
-    let is_store = |&access: &Inst| func[access].op == Op::Store;
     let is_alone = |access: Inst| {
-        let others =
-            accesses.iter().filter(|&&other| other != access && func[other].operands[0] == func[access].operands[0]);
-        others.clone().next().is_none() || !is_store(&access) && !others.into_iter().any(is_store)
+        let is_promised_apart =
+            |other: Inst| kind == LoopKind::Independent && func[other].operands[0] != func[access].operands[0];
+        accesses.iter().all(|&other| other == access || !may_conflict(func, access, other) || is_promised_apart(other))
     };
     if func.const_int(step) != Some(1)
         || func.const_int(end).is_some_and(|end| end < MIN_TRIPS)
         || func.contains(region, &|inst| matches!(inst.op, Op::Assert(_)))
-        || kind == LoopKind::Sequential && accesses.iter().any(is_store)
     {
         return Vec::new();
     }
