@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use isobit_ir::{Function, InstData, Module, Op, Report, Source};
+use isobit_ir::{InstData, Module, Op, Report, Source};
 use isobit_midend::{PIPELINE, Pass};
 use isobit_reference_interp as interp;
 use isobit_runtime::{CallError, CallOptions, Tensor, fresh_seed};
@@ -38,16 +38,12 @@ impl Program {
         &self.ir
     }
 
-    /// The passes that the program can still go through. Printed IR reads back, so it may be past some.
+    /// The passes that the program can still go through. Printed IR reads back, so it may be past some. That does no
+    /// harm, except that references can't be counted twice.
     pub(crate) fn remaining_passes(&self) -> &'static [Pass] {
-        let has = |test: fn(&Function, &InstData) -> bool| {
-            on_large_stack(|| self.ir.functions.values().any(|func| func.contains(func.body, &|inst| test(func, inst))))
-        };
-        let after = |name| PIPELINE.rsplit(|pass| pass.name == name).next().unwrap_or_default();
-        if has(|func, inst| inst.results.iter().any(|&result| func.ty(result).is_vector())) {
-            after("vectorize")
-        } else if has(|_, inst| matches!(inst.op, Op::Retain | Op::Release)) {
-            after("count-references")
+        let counts = |inst: &InstData| matches!(inst.op, Op::Retain | Op::Release | Op::Reuse);
+        if on_large_stack(|| self.ir.functions.values().any(|func| func.contains(func.body, &counts))) {
+            PIPELINE.rsplit(|pass| pass.name == "count-references").next().unwrap_or_default()
         } else {
             PIPELINE
         }
