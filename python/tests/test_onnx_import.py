@@ -274,6 +274,6 @@ def test_damaged_files_are_refused_or_read():
         try:
             isobit.interpret(bytes(damaged))
         except isobit.CompileError as error:
-            assert "internal" not in str(error)
+            assert "bug in isobit" not in str(error)
             refused += 1
     assert 300 < refused < 1000
