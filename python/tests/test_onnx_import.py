@@ -10,6 +10,7 @@ import onnx
 import onnx.parser
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 import isobit
 
@@ -94,6 +95,18 @@ def test_small_floats_round_as_numpy_does(code):
     with np.errstate(over="ignore"):
         for result, expected in zip(cast(x), [x.astype(dtype), x.astype(dtype).astype(np.float32)], strict=True):
             assert_same(result, expected)
+
+
+BLOCK_BYTES = {"q4_0": 18, "q4_1": 20, "q5_0": 22, "q5_1": 24, "q8_0": 34, "q8_1": 36, "iq4_nl": 18, "mxfp4": 17}
+LARGE_BLOCK_BYTES = {"q2_k": 84, "q3_k": 110, "q4_k": 144, "q5_k": 176, "q6_k": 210, "q8_k": 292, "iq4_xs": 136}
+
+
+@pytest.mark.parametrize("name", BLOCK_BYTES | LARGE_BLOCK_BYTES)
+def test_gguf_blocks(name):
+    x = RNG.integers(0, 256, 2 * (LARGE_BLOCK_BYTES.get(name) or 8 * BLOCK_BYTES[name]), np.uint8)
+    packed = model(f'g (uint8[n] x) => (y) {{ y = DequantizePacked<format = "gguf:{name}", shape = [2, 256]>(x) }}', 29)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(engines(packed)(x), ReferenceEvaluator(packed).run(None, {"x": x})[0])
 
 
 def test_wide_numbers_round_once():

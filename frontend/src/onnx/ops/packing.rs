@@ -112,6 +112,12 @@ const FORMATS: &[(&str, Format)] = &[
     ("gguf:q8_0", (32, 34, |e| e.half(0) * e.byte(e.index + 2).cast(DType::I8))),
     ("gguf:q8_1", (32, 36, |e| e.half(0) * e.byte(e.index + 4).cast(DType::I8))),
     ("gguf:q2_k", (256, 84, q2_k)),
+    ("gguf:q3_k", (256, 110, q3_k)),
+    ("gguf:q4_k", (256, 144, |e| e.with_scale_and_minimum(e.plane(16, 4, 32)))),
+    ("gguf:q5_k", (256, 176, |e| e.with_scale_and_minimum(e.plane(48, 4, 32) | e.plane(16, 1, 32) << 4))),
+    ("gguf:q6_k", (256, 210, q6_k)),
+    ("gguf:q8_k", (256, 292, |e| e.single(0) * e.byte(e.index + 4).cast(DType::I8))),
+    ("gguf:iq4_xs", (256, 136, iq4_xs)),
     ("gguf:iq4_nl", (32, 18, |e| e.half(0) * level(e.nibble(2), &NONLINEAR_LEVELS))),
     ("gguf:mxfp4", (32, 17, mxfp4)),
 ];
@@ -133,9 +139,25 @@ fn mxfp4(element: &Element) -> Expr {
 }
 
 fn q2_k(element: &Element) -> Expr {
-    let index = element.index;
-    let (scales, codes) = (element.byte(index >> 4), element.byte((index >> 7) * 32 + (index & 31) + 16));
-    element.half(80) * (&scales & 15) * ((codes >> (((index >> 5) & 3) * 2)) & 3) - element.half(82) * (scales >> 4)
+    let scales = element.byte(element.index >> 4);
+    element.half(80) * (&scales & 15) * element.plane(16, 2, 32) - element.half(82) * (scales >> 4)
+}
+
+fn q3_k(element: &Element) -> Expr {
+    let group = element.index >> 4;
+    let scale = element.code(&group, 96, 4, 8) | element.code(&group, 104, 2, 4) << 4;
+    element.half(108) * (scale - 32) * ((element.plane(32, 2, 32) | element.plane(0, 1, 32) << 2) - 4)
+}
+
+fn q6_k(element: &Element) -> Expr {
+    let scale = element.byte((element.index >> 4) + 192).cast(DType::I8);
+    element.half(208) * scale * ((element.plane(0, 4, 64) | element.plane(128, 2, 32) << 4) - 32)
+}
+
+fn iq4_xs(element: &Element) -> Expr {
+    let group = element.index >> 5;
+    let scale = element.code(&group, 4, 4, 1) | element.code(&group, 2, 2, 1) << 4;
+    element.half(0) * (scale - 32) * level(element.nibble(8), &NONLINEAR_LEVELS)
 }
 
 impl Element {
@@ -148,13 +170,38 @@ impl Element {
         (self.byte(offset) | self.byte(offset + 1) << 8).cast(DType::U16).reinterpret(DType::F16)
     }
 
-    /// The first 16 elements are in the low halves of 16 bytes, and the others in the high halves.
+    fn single(&self, offset: i64) -> Expr {
+        let bytes = (0..4).fold(0.expr(), |word, place| word | self.byte(offset + place) << (8 * place));
+        bytes.cast(DType::U32).reinterpret(DType::F32)
+    }
+
+    /// Code number `index` of `width` bits. Codes fill the lowest bits of `run` bytes, then their next bits, and so on.
+    fn code(&self, index: &Expr, offset: i64, width: i64, run: i64) -> Expr {
+        let (layer, layers) = (index / run, 8 / width);
+        (self.byte(&layer / layers * run + index % run + offset) >> (layer % layers * width)) & ((1 << width) - 1)
+    }
+
+    /// This element's [`code`](Self::code).
+    fn plane(&self, offset: i64, width: i64, run: i64) -> Expr {
+        self.code(&self.index.expr(), offset, width, run)
+    }
+
     fn nibble(&self, offset: i64) -> Expr {
-        (self.byte((self.index & 15) + offset) >> ((self.index >> 4) * 4)) & 15
+        self.plane(offset, 4, 16)
     }
 
     fn bit(&self, offset: i64) -> Expr {
-        (self.byte((self.index >> 3) + offset) >> (self.index & 7)) & 1
+        self.plane(offset, 1, 1)
+    }
+
+    /// Each 32 elements have a scale and a minimum of six bits. Those of the second half are split over two bytes.
+    fn with_scale_and_minimum(&self, code: Expr) -> Expr {
+        let place = (self.index >> 5) & 3;
+        let [scale, minimum] = [0_i64, 4].map(|which| {
+            let own = self.byte(&place + (4 + which));
+            select(self.index.less(128), &own & 63, (self.byte(&place + 12) >> which) & 15 | (&own >> 6) << 4)
+        });
+        self.half(0) * scale * code - self.half(2) * minimum
     }
 }
 
