@@ -2,7 +2,7 @@
 //!
 //! Nothing here knows how ops relate sizes. A refused call says which numbers disagree, and those are made to agree.
 
-use isobit_ir::{Extent, Module, Report, Signature};
+use isobit_ir::{DType, Extent, Module, Report, Signature};
 use isobit_reference_interp::{Error, Options};
 use isobit_runtime::select_entry;
 
@@ -240,7 +240,7 @@ impl<'a> Search<'a> {
         };
         let ports = self.signature.inputs.iter().zip(&point.shapes).zip(&point.ranges);
         let arguments = ports.map(|((port, shape), &range)| match range {
-            _ if port.dtype.is_float() || port.dtype.storage().bits() == 1 => {
+            _ if port.dtype.is_float() || port.dtype.is_tiny() || port.dtype == DType::Bool => {
                 draw::values(dice, port.dtype, shape, mood)
             }
             Some((0, end)) => draw::indices(dice, port.dtype, shape, end, strays),

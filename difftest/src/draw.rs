@@ -52,6 +52,8 @@ pub fn values(dice: &mut Dice, dtype: DType, shape: &[usize], mood: Mood) -> Ten
         let is_special = matches!(mood, Mood::NonFinite | Mood::Extreme) && dice.below(rarity) == 0;
         match (dtype, mood) {
             (DType::Bool, _) => dice.percent(density).into(),
+            _ if dtype.is_tiny() && (dtype.is_float() || dtype.is_unsigned()) => dice.bits() >> (64 - dtype.bits()),
+            _ if dtype.is_tiny() => (dice.bits() as i64 >> (64 - dtype.bits())) as u64,
             _ if is_special && dtype.is_float() => special_float(dice, dtype, mood),
             (_, Mood::Extreme) if is_special => {
                 let (low, high) = (dtype.storage().signed_min(), dtype.storage().signed_max());

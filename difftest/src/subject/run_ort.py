@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 from onnx import helper, numpy_helper
 
 DTYPES = {"i1": "bool", "si32": "int32", "si64": "int64", "f32": "float32"}
@@ -90,7 +90,7 @@ def main() -> None:
             session = session_of(call["function"])
             ports = zip(session.get_inputs(), call["inputs"], strict=True)
             results = session.run(None, {port.name: np.load(path) for port, path in ports})
-        except Exception as error:  # ONNX Runtime's errors have no common base.
+        except Exception as error:  # noqa: BLE001 - ONNX Runtime's errors have no common base.
             suffix = "skipped" if "NOT_IMPLEMENTED" in str(error) else "error"
             cause = re.sub(r"^.*(Status Message: |\] : \d+ : )", "", str(error).splitlines()[0])
             Path(f"{call['stem']}.{suffix}").write_text(f"{cause}\n{error}", encoding="utf-8")
