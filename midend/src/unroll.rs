@@ -10,6 +10,7 @@ use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 
 const MAX_TRIPS: i64 = 8;
+const MIN_TILED_DEPTH: i64 = 5;
 const MAX_COST: i64 = 256;
 /// Each round unrolls the innermost loops. Two reach both axes of a window.
 const ROUNDS: usize = 3;
@@ -59,7 +60,7 @@ fn rule(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
         && let Some(shape) = Shape::of(old, &r.state.uses, inst)
     {
         let depth = shape.depth.iter().try_fold(1_i64, |depth, &(_, end)| depth.checked_mul(old.const_int(end)?));
-        if depth.is_none_or(|depth| depth > MAX_TRIPS) {
+        if depth.is_none_or(|depth| depth >= MIN_TILED_DEPTH) {
             let uses = &r.state.uses;
             r.state.tiled.extend(shape.depth.iter().filter_map(|&(index, _)| uses.owner(old.values[index].region)));
         }

@@ -1,7 +1,7 @@
 //! Recognises a `Generate` as a batch of matrix products, whatever op it came from.
 
 use isobit_ir::symbolic::Poly;
-use isobit_ir::{Effect, Function, Inst, Op, Value};
+use isobit_ir::{Binary, Effect, Function, Inst, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Uses, is_loop, loop_axes, slice, storage};
@@ -18,6 +18,8 @@ pub struct Shape {
     /// The factor that is read where it is, one element at a time. Its address is a sum of a part for each of
     /// `batch`, `rows` and `depth`.
     pub left: Value,
+    /// The element that `left` is, or is converted from without the help of any index.
+    pub left_read: Value,
     /// The factor that is read in vectors along `column`.
     pub right: Value,
     pub batch: Vec<Axis>,
@@ -42,7 +44,8 @@ impl Shape {
             let (mut batch, rows): (Vec<Axis>, _) =
                 loop_axes(func, generate).partition(|&(index, _)| indices.uses(right, index));
             let column = batch.remove(batch.iter().rposition(|&(index, _)| !indices.uses(left, index))?);
-            let shape = Shape { chain, left, right, batch, rows, column, depth: depth.clone() };
+            let left_read = only_read(func, uses, generate, left)?;
+            let shape = Shape { chain, left, left_read, right, batch, rows, column, depth: depth.clone() };
             let is_reused = shape.rows.iter().any(|&(index, _)| indices.uses(left, index));
             let is_wide = func.const_int(column.1).is_none_or(|columns| columns >= MIN_COLUMNS);
             (is_wide && (is_reused || is_constant(func, right)) && shape.is_separable(func, uses, generate, &indices))
@@ -53,7 +56,7 @@ impl Shape {
     }
 
     fn is_separable(&self, func: &Function, uses: &Uses, generate: Inst, indices: &Indices) -> bool {
-        let Some((Op::Extract, [tensor, at @ ..])) = func.definition(self.left) else { return false };
+        let Some((Op::Extract, [tensor, at @ ..])) = func.definition(self.left_read) else { return false };
         let is_plain = |inst: &Inst| func[*inst].op.effect() == Effect::Speculatable;
         let stays_in_group = |atoms: &[Value]| {
             let moves_with = |group: &&&Vec<Axis>| {
@@ -67,7 +70,7 @@ impl Shape {
     }
 }
 
-/// The axes of a perfect nest of loops around one `sum = fma(a, b, sum)`, and `[a, b]`.
+/// The axes of a perfect nest of loops around one `sum = sum + a * b`, and `[a, b]`.
 fn factors(func: &Function, uses: &Uses, generate: Inst, mut inst: Inst) -> Option<(Vec<Axis>, [Value; 2])> {
     let mut depth = Vec::new();
     loop {
@@ -77,17 +80,48 @@ fn factors(func: &Function, uses: &Uses, generate: Inst, mut inst: Inst) -> Opti
             (func.const_int(start), func.const_int(step)) == (Some(0), Some(1)) && !uses.is_inside(func, end, generate);
         let next =
             func.values[body.yields[0]].inst.filter(|&next| is_plain && uses.insts(body.params[1]).eq([next]))?;
-        if func[next].operands.last() != Some(&body.params[1])
-            || body.insts.iter().any(|&other| other != next && is_loop(&func[other]))
-        {
+        if body.insts.iter().any(|&other| other != next && is_loop(&func[other])) {
             return None;
         }
         depth.push((body.params[0], end));
-        match (&func[next].op, &func[next].operands[..]) {
-            (Op::Fma, &[a, b, _]) => return Some((depth, [a, b])),
-            _ => inst = next,
+        match multiply_add(func, body.yields[0], body.params[1]) {
+            Some(factors) => return Some((depth, factors)),
+            None => inst = next,
         }
     }
+}
+
+/// `[a, b]` if `value` is `sum + a * b`: fused, or on integers of 32 bits or more.
+pub(super) fn multiply_add(func: &Function, value: Value, sum: Value) -> Option<[Value; 2]> {
+    match func.definition(value)? {
+        (Op::Fma, &[a, b, addend]) if addend == sum => Some([a, b]),
+        (Op::Binary(Binary::Add), &[addend, product]) if addend == sum && func.ty(sum).element().bits() >= 32 => {
+            let (Op::Binary(Binary::Mul), &[a, b]) = func.definition(product)? else { return None };
+            Some([a, b])
+        }
+        _ => None,
+    }
+}
+
+/// The one read that `factor` is a function of.
+fn only_read(func: &Function, uses: &Uses, generate: Inst, factor: Value) -> Option<Value> {
+    let insts = slice(func, uses, generate, factor);
+    let read = insts.iter().find(|&&inst| func[inst].op == Op::Extract).map(|&read| func[read].results[0])?;
+    let conversion = conversion(func, uses, generate, read, factor);
+    let is_at_hand = |value: &Value| {
+        *value == read
+            || !uses.is_inside(func, *value, generate)
+            || conversion.iter().any(|&inst| func[inst].results.contains(value))
+    };
+    let is_plain =
+        |&inst: &Inst| func[inst].op.effect() == Effect::Speculatable && func[inst].operands.iter().all(is_at_hand);
+    conversion.iter().all(is_plain).then_some(read)
+}
+
+/// The instructions between `read` and `factor`.
+pub fn conversion(func: &Function, uses: &Uses, generate: Inst, read: Value, factor: Value) -> Vec<Inst> {
+    let reading = slice(func, uses, generate, read);
+    slice(func, uses, generate, factor).into_iter().filter(|inst| !reading.contains(inst)).collect()
 }
 
 /// Which of a list of indices each value inside an op depends on.

@@ -2,6 +2,8 @@
 
 use isobit_ir::{Binary, Function, Inst, InstData, Op, Region, Type, Unary, Value};
 
+use super::contraction::multiply_add;
+
 /// The cost of one run of the op, without its regions. Index arithmetic is free: it ends up in addresses.
 pub fn op_cost(func: &Function, inst: &InstData) -> u32 {
     match inst.op {
@@ -30,12 +32,12 @@ pub fn has_loop(func: &Function, region: Region) -> bool {
     func.contains(region, &is_loop)
 }
 
-/// Whether `region` holds a loop that carries a chain of fused multiply-adds.
+/// Whether `region` holds a loop that carries a chain of multiply-adds.
 pub fn has_contraction(func: &Function, region: Region) -> bool {
     func.contains(region, &|inst| {
         let (Op::For(_), &[body]) = (&inst.op, &inst.regions[..]) else { return false };
         let (&[_, sum], &[next]) = (&func[body].params[..], &func[body].yields[..]) else { return false };
-        matches!(func.definition(next), Some((Op::Fma, &[_, _, addend])) if addend == sum)
+        multiply_add(func, next, sum).is_some()
     })
 }
 

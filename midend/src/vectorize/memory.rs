@@ -13,6 +13,7 @@ pub const MAX_SHUFFLED_STRIDE: i64 = 8;
 
 /// In bytes.
 const MIN_PREFETCHED_STEP: usize = 1024;
+const PREFETCH_DISTANCE: usize = 4096;
 const PREFETCHED_ROWS: i64 = 16;
 
 pub enum Access {
@@ -71,7 +72,7 @@ impl Lanes<'_, '_> {
             Access::Shuffled(stride) => self.load_shuffled(buffer, self.r.get(address), stride),
             access => self.by_stride(address, |lanes, is_contiguous| {
                 one(if is_contiguous {
-                    lanes.prefetch_below(buffer, address);
+                    lanes.prefetch(buffer, address);
                     lanes.load_at(buffer, lanes.r.get(address), lanes.mask)
                 } else if let Access::ContiguousOrBroadcast = access {
                     let only = lanes.r.get(address);
@@ -110,7 +111,7 @@ impl Lanes<'_, '_> {
             }
             _ => drop(self.by_stride(address, |lanes, is_contiguous| {
                 if is_contiguous {
-                    lanes.prefetch_below(buffer, address);
+                    lanes.prefetch(buffer, address);
                 }
                 let place = if is_contiguous { lanes.r.get(address) } else { lanes.addresses(address) };
                 lanes.store_at(buffer, place, vector, lanes.mask);
@@ -126,14 +127,18 @@ impl Lanes<'_, '_> {
         self.branch(is_contiguous, access)
     }
 
-    /// An inner loop that walks down a column jumps too far for the processor's own prefetcher.
-    fn prefetch_below(&mut self, buffer: Value, address: Value) -> Option<()> {
+    fn prefetch(&mut self, buffer: Value, address: Value) -> Option<()> {
         let (first, bytes) = (self.r.get(address), self.ty(buffer).element().bytes());
-        let (step, _) = self.poly(first).linear_in(self.inner_index?)?;
-        if step.as_constant().is_some_and(|step| step.unsigned_abs() < (MIN_PREFETCHED_STEP / bytes) as u64) {
-            return None;
-        }
-        let distance = self.materialize(&step.scaled(PREFETCHED_ROWS)?)?;
+        let distance = if self.plan.prefetches {
+            self.index((PREFETCH_DISTANCE / bytes) as i64)
+        } else {
+            // An inner loop that walks down a column jumps too far for the processor's own prefetcher.
+            let (step, _) = self.poly(first).linear_in(self.inner_index?)?;
+            if step.as_constant().is_some_and(|step| step.unsigned_abs() < (MIN_PREFETCHED_STEP / bytes) as u64) {
+                return None;
+            }
+            self.materialize(&step.scaled(PREFETCHED_ROWS)?)?
+        };
         let ahead = self.add(first, distance);
         for offset in (0..self.plan.lanes).step_by(CACHE_LINE / bytes) {
             let line = self.add_const(ahead, offset as i64);

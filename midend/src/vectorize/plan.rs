@@ -18,11 +18,15 @@ const GUESSED_TRIPS: f64 = 100.0;
 /// Chains of dependent instructions that hide each other's latency.
 const INTERLEAVED_CHAINS: usize = 4;
 
+const SHORT_BODY: u32 = 16;
+
 pub struct Plan {
     pub lanes: usize,
     pub forms: Forms,
     /// Whether whole vectors get a loop of their own, without masks. That doubles the code.
     pub has_unmasked_loop: bool,
+    /// Whether the body is so long that the processor looks too few iterations ahead to keep memory busy.
+    pub prefetches: bool,
     /// The op that advances each carried value, which is a running total of something that does not depend on it.
     pub running_totals: FxHashMap<Inst, usize>,
     /// Stores to the running count of the very flag that guards them.
@@ -73,7 +77,9 @@ impl<'a> Planner<'a> {
         if matches!(data.op, Op::For(_) | Op::Reduce(..) | Op::ArgMax) {
             return self.choose(inst).0;
         }
-        f64::from(op_cost(func, data).min(8)) + data.regions.iter().map(|&inner| self.scalar_cost(inner)).sum::<f64>()
+        let inner: f64 = data.regions.iter().map(|&inner| self.scalar_cost(inner)).sum();
+        // A branch runs one of its arms.
+        f64::from(op_cost(func, data).min(8)) + inner / data.regions.len().max(1) as f64
     }
 
     /// The plan for vectorizing `inst`, if that is legal, and the cost of one run of its body.
@@ -93,6 +99,7 @@ impl<'a> Planner<'a> {
             lanes: 0,
             forms: Forms::of(func, inst),
             has_unmasked_loop: true,
+            prefetches: region_cost(func, region) > SHORT_BODY && !has_loop(func, region),
             running_totals,
             compressed,
             transposed: FxHashMap::default(),
@@ -107,8 +114,9 @@ impl<'a> Planner<'a> {
             matches!(inner.op, Op::Load | Op::Store)
                 && matches!(Access::by_form(plan.forms.form(inner.operands[1])), Access::Shuffled(_))
         });
-        plan.has_unmasked_loop =
-            self.isa < VectorIsa::Avx512 || shuffles_mask || region_cost(func, region) <= 16 && !has_loop(func, region);
+        plan.has_unmasked_loop = self.isa < VectorIsa::Avx512
+            || shuffles_mask
+            || region_cost(func, region) <= SHORT_BODY && !has_loop(func, region);
         Some((plan, cost))
     }
 
@@ -260,6 +268,7 @@ impl<'a> Planner<'a> {
                     bounds.iter().all(|&bound| plan.forms.is_uniform(bound)) && !has_ordered_lanes(&data.op);
                 can_run_across.then_some(trips(func, inst) * (inner + loop_overhead(func, inst)))?
             }
+            Op::If if plan.forms.is_uniform(data.operands[0]) => inner / 2.0 + 1.0,
             Op::If => inner + 2.0,
             _ if plan.running_totals.contains_key(&inst) && plan.compressed.is_empty() => 8.0 * registers,
             Op::Binary(Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU)

@@ -9,14 +9,15 @@ use isobit_ir::{Builder, Function, Inst, LoopKind, Op, Scalar, Type, Value, Valu
 use super::forms::{Form, Forms, Stride};
 use super::lanes::{Lanes, shuffle};
 use super::memory::MAX_SHUFFLED_STRIDE;
-use crate::Rewrite;
 use crate::analysis::Uses;
 use crate::analysis::memory::may_conflict;
 use crate::nesting::{Nesting, Span};
+use crate::{CACHE_LINE, Rewrite};
 
 pub const MAX_TILE_LANES: usize = 16;
 /// In a shorter loop most of a tile would be empty.
 const MIN_TRIPS: i64 = 8;
+const PREFETCHED_LINES: usize = 2;
 
 /// The accesses of `inner` that can go through tiles, where `across` is for the vectorized loop around it.
 pub fn transposed_accesses(func: &Function, uses: &Uses, across: &Forms, inner: Inst) -> Vec<Inst> {
@@ -95,11 +96,11 @@ impl Lanes<'_, '_> {
                     };
                     let arguments = [&source[..], &target, &shape].concat();
                     let (element, width) = (old.ty(buffer).element(), plan.lanes);
-                    let transposer = lanes
-                        .r
-                        .state
-                        .helpers
-                        .get(&format!("transpose_{width}x{element}"), |b| build_transposer(b, element, width));
+                    // There are more rows in memory than the processor's own prefetcher follows. But a plain
+                    // transpose is bound by its stores, and measures slower if they are prefetched.
+                    let prefetched = [op == Op::Load, op == Op::Store && !inits.is_empty()];
+                    let name = format!("transpose_{width}x{element}_{}{}", u8::from(prefetched[0]), u8::from(prefetched[1]));
+                    let transposer = lanes.r.state.helpers.get(&name, |b| build_transposer(b, element, width, prefetched));
                     lanes.inst(Op::Call(transposer), &arguments, &[]);
                 }
             };
@@ -117,16 +118,22 @@ impl Lanes<'_, '_> {
 }
 
 /// `(source, offset, stride, target, offset, stride, rows, columns)`, with 1 to `width` rows and columns of the source.
-fn build_transposer(b: &mut Builder, element: Scalar, width: usize) {
+/// `prefetched` is for the source and the target.
+fn build_transposer(b: &mut Builder, element: Scalar, width: usize, prefetched: [bool; 2]) {
     let [source, target] = [(); 2].map(|()| [Type::Buffer(element), Type::INDEX, Type::INDEX].map(|ty| b.param(ty)));
     let [rows, columns] = [(); 2].map(|()| b.size_param());
     let ty = Type::Vector(element, width as u8);
     // Rows past the last one repeat it, which spares each row a mask or a branch of its own.
-    let place = |b: &mut Builder, [_, offset, stride]: [Value; 3], row: usize, count: Value| {
+    let place = |b: &mut Builder, [buffer, offset, stride]: [Value; 3], row: usize, count: Value| {
         let (row, last) = (b.index(row as i64), b.add_const(count, -1));
         let row = b.min(row, last);
         let distance = b.mul(row, stride);
-        b.add(offset, distance)
+        let start = b.add(offset, distance);
+        if prefetched[usize::from(buffer == target[0])] {
+            let ahead = b.add_const(start, (PREFETCHED_LINES * CACHE_LINE / element.bytes()) as i64);
+            b.inst(Op::Prefetch, &[buffer, ahead], &[]);
+        }
+        start
     };
     let [source_mask, target_mask] =
         [columns, rows].map(|count| b.op(Op::FirstLanes, &[count], ty.with_element(Scalar::I1)));

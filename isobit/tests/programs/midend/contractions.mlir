@@ -131,3 +131,18 @@ func.func @matvec(%a: tensor<?x?xf32>, %x: tensor<?xf32>, %y: tensor<?xf32>) -> 
   %result = linalg.matvec ins(%a, %x : tensor<?x?xf32>, tensor<?xf32>) outs(%y : tensor<?xf32>) -> tensor<?xf32>
   return %result : tensor<?xf32>
 }
+
+// CALL: narrow
+// INPUT: 2x5xi8=-128 1 1 1 1 127 0 0 0 0
+// INPUT: 5x1xi8=-128 1 2 3 4
+// INPUT: 2x1xi32=1 2
+// OUTPUT: 2x1xi32=16395 -16254
+// CALL: narrow
+// INPUT: 13x37xi8=random(-128, 128)
+// INPUT: 37x67xi8=random(-128, 128)
+// INPUT: 13x67xi32=random(-9, 9)
+// OUTPUT: 13x67xi32=any
+func.func @narrow(%a: tensor<?x?xi8>, %b: tensor<?x?xi8>, %c: tensor<?x?xi32>) -> tensor<?x?xi32> {
+  %result = linalg.matmul ins(%a, %b : tensor<?x?xi8>, tensor<?x?xi8>) outs(%c : tensor<?x?xi32>) -> tensor<?x?xi32>
+  return %result : tensor<?x?xi32>
+}

@@ -95,7 +95,9 @@ impl Tile {
             for (&start, totals) in row_starts.iter().zip(totals.chunks(self.vectors)) {
                 let factor = read(b, (left.0, start), step_offset, self.element.into());
                 let factors = b.splat(factor, self.lanes);
-                next.extend(columns.iter().zip(totals).map(|(&column, &total)| b.fma(factors, column, total)));
+                next.extend(
+                    columns.iter().zip(totals).map(|(&column, &total)| multiply_add(b, factors, column, total)),
+                );
             }
             next
         });
@@ -104,4 +106,12 @@ impl Tile {
             b.store(sums.0, address, result);
         }
     }
+}
+
+fn multiply_add(b: &mut Builder, left: Value, right: Value, sum: Value) -> Value {
+    if b.ty(sum).element().is_float() {
+        return b.fma(left, right, sum);
+    }
+    let product = b.mul(left, right);
+    b.add(sum, product)
 }

@@ -2,7 +2,7 @@
 //!
 //! The work is cut into blocks of rows by one panel of columns. A block's sums live in a buffer of its task's: they are
 //! started, carried through the chain in order by the micro-kernel, and then put through the rest of the body. The
-//! left factor is never copied. Two tables hold its offsets, so that a convolution's windows need no other code.
+//! left factor is never packed. Two tables hold its offsets, so that a convolution's windows need no other code.
 
 mod kernel;
 mod panel;
@@ -12,10 +12,10 @@ use isobit_ir::{Binary, Inst, LoopKind, Op, Predicate, Scalar, Type, Value, Valu
 use kernel::{TILE_ROWS, Tile};
 
 use super::place::{Place, place};
-use super::tasks::{one_per_thread, run_tasks, share, tasks_for};
+use super::tasks::{one_per_thread, run_tasks, share, tasks_for, work};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
-use crate::analysis::contraction::{Axis, Shape};
+use crate::analysis::contraction::{Axis, Shape, conversion};
 use crate::analysis::slice;
 use crate::nesting::{Nesting, Span};
 
@@ -28,9 +28,11 @@ const FMAS_PER_WORK: i64 = 4;
 
 struct Contraction<'p> {
     inst: Inst,
-    shape: Shape,
+    shape: &'p Shape,
     tile: Tile,
     results: &'p [Place],
+    /// The tensor that the left factor is read from, in the type of the sums.
+    left: Place,
     /// The right factor, if it was packed at compile time.
     weights: Option<Value>,
     /// The products of the sizes of each group of axes.
@@ -61,9 +63,37 @@ pub fn lower(r: &mut Lowering, inst: Inst, results: &[Place]) -> Option<()> {
     let (rows, columns, depth, width) =
         (extent(r, &shape.rows), r.get(shape.column.1), extent(r, &shape.depth), r.index(tile.panel as i64));
     let panels = r.div_ceil(columns, width);
-    let contraction = Contraction { inst, shape, tile, results, weights, rows, columns, depth, panels };
-    unless_empty(r, &r.operands(inst), |r| contraction.emit(r));
+    unless_empty(r, &r.operands(inst), |r| {
+        let left = converted_left(r, inst, &shape);
+        Contraction { inst, shape: &shape, tile, results, left, weights, rows, columns, depth, panels }.emit(r);
+    });
     Some(())
+}
+
+/// The kernel reads each element many times, so narrow ones are widened once, before it runs.
+fn converted_left(r: &mut Lowering, inst: Inst, shape: &Shape) -> Place {
+    let (old, zero) = (r.old, r.index(0));
+    let source = place(r, old.definition(shape.left_read).expect("the shape matched an extract").1[0]);
+    let insts = conversion(old, &r.state.uses, inst, shape.left_read, shape.left);
+    if insts.is_empty() {
+        return source;
+    }
+    let (buffer, count) = (r.alloc(old.ty(shape.left).element(), &source.sizes), r.product(&source.sizes));
+    let per_element = work(r, inst, &insts);
+    let work = r.mul(count, per_element);
+    let tasks = tasks_for(r, work);
+    run_tasks(r, tasks, |r, task| {
+        let span = share(r, count, task, tasks);
+        r.each(LoopKind::Independent, span, |r, position| {
+            let address = r.add(source.offset, position);
+            let element = r.load(source.buffer, address);
+            r.bind(&[shape.left_read], &[element]);
+            r.insts(&insts);
+            let converted = r.get(shape.left);
+            r.store(buffer, position, converted);
+        });
+    });
+    Place { buffer, offset: zero, sizes: source.sizes }
 }
 
 /// A loop runs no times if it ends below 0.
@@ -153,20 +183,19 @@ impl Contraction<'_> {
     }
 
     /// The address of the left factor, with the indices as they are bound, but those of `zeroed` at 0.
-    fn left_address(&self, r: &mut Lowering, zeroed: &[&Vec<Axis>]) -> (Value, Value) {
+    fn left_address(&self, r: &mut Lowering, zeroed: &[&Vec<Axis>]) -> Value {
         let (old, zero) = (r.old, r.index(0));
         zeroed.iter().copied().flatten().for_each(|&(index, _)| r.bind(&[index], &[zero]));
-        let (_, operands) = old.definition(self.shape.left).expect("the shape matched an extract");
+        let (_, operands) = old.definition(self.shape.left_read).expect("the shape matched an extract");
         let indices: Values = operands[1..].iter().map(|&index| self.compute(r, index)).collect();
-        let tensor = place(r, operands[0]);
-        (tensor.buffer, tensor.address(r, &indices))
+        self.left.address(r, &indices)
     }
 
     /// How far the left factor moves from its first element, for each position on `axes`.
     fn offset_table(&self, r: &mut Lowering, axes: &[Axis]) -> Value {
         fn fill(this: &Contraction, r: &mut Lowering, axes: &[Axis], table: Value, origin: Value, position: Value) {
             let Some((&axis, inner)) = axes.split_first() else {
-                let address = this.left_address(r, &[]).1;
+                let address = this.left_address(r, &[]);
                 let offset = r.sub(address, origin);
                 return r.store(table, position, offset);
             };
@@ -181,7 +210,7 @@ impl Contraction<'_> {
         let (sizes, zero) = (sizes(r, axes), r.index(0));
         let (table, origin) = (
             r.alloc(Scalar::I64, &sizes),
-            self.left_address(r, &[&self.shape.batch, &self.shape.rows, &self.shape.depth]).1,
+            self.left_address(r, &[&self.shape.batch, &self.shape.rows, &self.shape.depth]),
         );
         fill(self, r, axes, table, origin, zero);
         table

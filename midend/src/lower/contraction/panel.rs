@@ -37,7 +37,7 @@ impl Contraction<'_> {
         let passes = r.div_ceil(self.depth, most);
         let passes = r.max(passes, single);
         let (length, passes) = (r.div_ceil(self.depth, passes), r.up_to(passes));
-        let left = self.left_address(r, &[&self.shape.rows, &self.shape.depth]);
+        let left = (self.left.buffer, self.left_address(r, &[&self.shape.rows, &self.shape.depth]));
         r.each(LoopKind::Sequential, passes, |r, pass| {
             let steps = piece(r, pass, length, self.depth);
             let [buffer, offset, right_stride] = self.right_factor(r, block, steps, packed)[..] else {
