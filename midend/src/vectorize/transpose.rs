@@ -99,8 +99,10 @@ impl Lanes<'_, '_> {
                     // There are more rows in memory than the processor's own prefetcher follows. But a plain
                     // transpose is bound by its stores, and measures slower if they are prefetched.
                     let prefetched = [op == Op::Load, op == Op::Store && !inits.is_empty()];
-                    let name = format!("transpose_{width}x{element}_{}{}", u8::from(prefetched[0]), u8::from(prefetched[1]));
-                    let transposer = lanes.r.state.helpers.get(&name, |b| build_transposer(b, element, width, prefetched));
+                    let name =
+                        format!("transpose_{width}x{element}_{}{}", u8::from(prefetched[0]), u8::from(prefetched[1]));
+                    let transposer =
+                        lanes.r.state.helpers.get(&name, |b| build_transposer(b, element, width, prefetched));
                     lanes.inst(Op::Call(transposer), &arguments, &[]);
                 }
             };
