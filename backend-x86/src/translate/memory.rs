@@ -75,7 +75,7 @@ impl<'c> Translator<'c, '_> {
     fn masked_load(&self, address: Val<'c>, mask: Value, ty: Type) -> Val<'c> {
         let (emit, zeros) = (&self.emit, self.emit.constant(ty, 0));
         if self.has_masked_moves(ty) {
-            let (types, arguments) = ([emit.ty(ty), address.get_type()], [address, self.mask(Some(mask), ty), zeros]);
+            let (types, arguments) = ([emit.ty(ty), address.get_type()], [address, self.load_mask(mask, ty), zeros]);
             return result_of(emit.call_intrinsic("llvm.masked.load", &types, &arguments));
         }
         let bits = self.enabled_bits(mask);
@@ -151,6 +151,20 @@ impl<'c> Translator<'c, '_> {
             Some(count) => self.first_lanes(count, ty.lanes(), ty.element().as_integer()),
             None => self.value(mask),
         }
+    }
+
+    /// On AVX2, LLVM 22 can turn a load whose mask it finds partly constant into a load of every lane, which may
+    /// fault. A fence, which costs no instruction, keeps it from looking.
+    fn load_mask(&self, mask: Value, ty: Type) -> Val<'c> {
+        let (emit, mask) = (&self.emit, self.mask(Some(mask), ty));
+        if self.target.isa() != VectorIsa::Avx2 {
+            return mask;
+        }
+        let integers = ty.with_element(ty.element().as_integer());
+        let floats = ty.with_element(if ty.element().bits() == 32 { Scalar::F32 } else { Scalar::F64 });
+        let signs = emit.cast(Opcode::BitCast, emit.cast(Opcode::SExt, mask, integers), floats);
+        let fenced = emit.cast(Opcode::BitCast, emit.intrinsic("llvm.arithmetic.fence", &[signs]), integers);
+        emit.compare(IntPredicate::SLT, fenced, emit.constant(integers, 0))
     }
 
     fn enabled_bits(&self, mask: Value) -> Val<'c> {
