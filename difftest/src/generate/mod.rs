@@ -6,6 +6,7 @@
 mod control;
 mod emit;
 mod indexing;
+mod layers;
 mod layout;
 mod memrefs;
 mod named;

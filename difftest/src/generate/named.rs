@@ -45,7 +45,7 @@ const WINDOWS: [(&str, [&str; 3]); 17] = [
 ];
 
 impl Generator {
-    fn named(&mut self, head: &str, ins: &[Val], out: Val) -> Val {
+    pub fn named(&mut self, head: &str, ins: &[Val], out: Val) -> Val {
         self.op(out.ty, format!("linalg.{head} ins({}) outs({out:#}) -> {}", typed(ins), out.ty))
     }
 
@@ -162,9 +162,13 @@ impl Generator {
     pub fn named_softmax(&mut self) {
         let (tensor, axis) = self.tensor_and_axis();
         let tensor = self.restricted(tensor, &NUMBERS[..3]);
+        let result = self.softmax(tensor, axis);
+        self.offer_rounded(result);
+    }
+
+    pub fn softmax(&mut self, tensor: Val, axis: usize) -> Val {
         self.charge(&tensor.ty.shape, 20);
         let out = self.destination(tensor.ty);
-        let result = self.named(&format!("softmax dimension({axis})"), &[tensor], out);
-        self.offer_rounded(result);
+        self.named(&format!("softmax dimension({axis})"), &[tensor], out)
     }
 }

@@ -95,12 +95,7 @@ impl Generator {
         if let Some(count @ 1..=1200) = count.product()
             && self.dice.percent(if count <= 40 { 25 } else { 12 })
         {
-            let elements: Vec<String> = (0..count).map(|_| self.literal(ty.element)).collect();
-            let nested = ty.shape.iter().rev().fold(elements, |items, dim| {
-                let Dim::Fixed(size) = *dim else { unreachable!("the shape is static") };
-                items.chunks(size).map(|row| format!("[{}]", join(row))).collect()
-            });
-            return self.op(ty, format!("arith.constant dense<{}> : {ty}", nested[0]));
+            return self.literal_tensor(ty, count);
         }
         if ty.shape.iter().all(|&dim| self.sizes.is_known(dim)) && self.dice.percent(90) {
             return self.input(ty, None);
@@ -109,6 +104,16 @@ impl Generator {
             let leaves: Vec<Val> = indices.iter().map(|&index| g.convert(index, ty.element)).collect();
             g.expression(ty.element, &leaves)
         })
+    }
+
+    /// A constant of a static shape with `count` elements.
+    pub fn literal_tensor(&mut self, ty: Ty, count: usize) -> Val {
+        let elements: Vec<String> = (0..count).map(|_| self.literal(ty.element)).collect();
+        let nested = ty.shape.iter().rev().fold(elements, |items, dim| {
+            let Dim::Fixed(size) = *dim else { unreachable!("the shape is static") };
+            items.chunks(size).map(|row| format!("[{}]", join(row))).collect()
+        });
+        self.op(ty, format!("arith.constant dense<{}> : {ty}", nested[0]))
     }
 
     /// A scalar from outside the op being built.

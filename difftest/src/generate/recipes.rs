@@ -52,6 +52,8 @@ const RECIPES: &[(usize, &[Language], Recipe)] = &[
     (1, OURS, Generator::assertion),
     (5, NOT_IREE, Generator::memref_updates),
     (3, MLIR, Generator::named_product),
+    (1, OURS, Generator::dense_layer),
+    (1, OURS, Generator::attention),
     (2, MLIR, Generator::named_window),
     (3, NOT_IREE, Generator::named_elementwise),
     (3, MLIR, Generator::named_layout),
