@@ -2,6 +2,8 @@
 //
 //   isobit run examples/running_sum.mlir --input=4xf64=1,2,3,4
 
+// REWRITES: loop-to-scan
+
 // CALL:
 // INPUT: 4xf64=1 2 3 1e-15
 // OUTPUT: 4xf64=1 3 6 6.000000000000001

@@ -16,7 +16,7 @@ enum Access {
     Write(usize),
     /// Reads the element about to be written.
     ReadInitial(usize),
-    /// Reads the element that the iteration before wrote; in the first one, the initial element 0.
+    /// Reads element `i - 1`, which only the first iteration finds as it was; or element 0, if `i` is 0.
     ReadPrevious(usize),
 }
 
@@ -24,7 +24,8 @@ enum Access {
 pub fn loop_to_scan(r: &mut Rewriter<Uses>, inst: Inst) -> Option<Values> {
     let old = r.old;
     let (Op::For(_), &[start, _, step, ..]) = (&old[inst].op, &old[inst].operands[..]) else { return None };
-    if (old.const_int(start), old.const_int(step)) != (Some(0), Some(1)) || old.effect(inst) > Effect::Pure {
+    if !matches!((old.const_int(start), old.const_int(step)), (Some(0 | 1), Some(1))) || old.effect(inst) > Effect::Pure
+    {
         return None;
     }
     let (body, operands) = (old.body_of(inst), r.operands(inst));
@@ -42,7 +43,7 @@ pub fn loop_to_scan(r: &mut Rewriter<Uses>, inst: Inst) -> Option<Values> {
     let is_carried = |slot: usize| {
         old.ty(body.yields[slot]).is_scalar() || accesses.values().any(|&access| access == Access::ReadPrevious(slot))
     };
-    let emit_body = |r: &mut Rewriter<Uses>, index: Value, states: &[Value]| -> Values {
+    let iteration = |r: &mut Rewriter<Uses>, index: Value, states: &[Value]| -> Values {
         r.bind(&body.params[..1], &[index]);
         r.bind(&body.params[1..=states.len()], states);
         let mut written = FxHashMap::default();
@@ -58,6 +59,15 @@ pub fn loop_to_scan(r: &mut Rewriter<Uses>, inst: Inst) -> Option<Values> {
             }
         }
         body.yields.iter().enumerate().map(|(slot, &value)| r.get(*written.get(&slot).unwrap_or(&value))).collect()
+    };
+    let emit_body = |r: &mut Rewriter<Uses>, index: Value, states: &[Value]| -> Values {
+        let is_skipped = r.compare(Predicate::LtS, index, operands[0]);
+        r.branch(is_skipped, |r, is_skipped| {
+            if !is_skipped {
+                return iteration(r, index, states);
+            }
+            inits.iter().map(|&init| if r.ty(init).is_scalar() { init } else { r.extract(init, &[index]) }).collect()
+        })
     };
     if !(0..inits.len()).any(is_carried) {
         r.count(Rewrite::LoopToGenerate);
@@ -101,6 +111,7 @@ fn tensor_accesses(func: &Function, uses: &Uses, for_loop: Inst, slot: usize) ->
             _ if uses.region(inst) != region => return None,
             _ if inst == write => Access::Write(slot),
             (Op::Extract, &[_, at]) if at == index => Access::ReadInitial(slot),
+            (Op::Extract, &[_, at]) if is_previous(at) => Access::ReadPrevious(slot),
             (Op::Extract, &[_, at]) => match func.definition(at)? {
                 (Op::Binary(Binary::MaxS), &[a, b]) if is_previous(a) && func.const_int(b) == Some(0) => {
                     Access::ReadPrevious(slot)

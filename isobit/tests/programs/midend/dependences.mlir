@@ -23,13 +23,14 @@ func.func @double_row(%x: tensor<?x?xi32>, %row: index) -> tensor<?x?xi32> {
 }
 
 // CALL: smear
-// INPUT: 20xi32=7 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
+// INPUT: 20xi32=7 7 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
 // OUTPUT: 20xi32=7
 func.func @smear(%x: tensor<?xi32>) -> tensor<?xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
   %n = tensor.dim %x, %c0 : tensor<?xi32>
-  %result = scf.for %i = %c1 to %n step %c1 iter_args(%t = %x) -> (tensor<?xi32>) {
+  %result = scf.for %i = %c2 to %n step %c1 iter_args(%t = %x) -> (tensor<?xi32>) {
     %before = arith.subi %i, %c1 : index
     %a = tensor.extract %t[%before] : tensor<?xi32>
     %next = tensor.insert %a into %t[%i] : tensor<?xi32>
