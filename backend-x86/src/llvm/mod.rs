@@ -6,6 +6,7 @@
 mod blocks;
 mod pointers;
 
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
@@ -197,6 +198,19 @@ impl<'c, 'm> Emitter<'c, 'm> {
     pub fn call_intrinsic(&self, name: &str, overloads: &[Ty<'c>], arguments: &[Val<'c>]) -> CallSiteValue<'c> {
         let declaration = Intrinsic::find(name).and_then(|intrinsic| intrinsic.get_declaration(self.module, overloads));
         self.call(declaration.expect("LLVM has this intrinsic"), arguments)
+    }
+
+    /// The same mask, out of an empty piece of assembly.
+    pub fn through_mask_register(&self, mask: Val<'c>) -> Val<'c> {
+        let ty = function_type(self.context, Some(mask.get_type()), &[mask.get_type()]);
+        let assembly = self.context.create_inline_asm(ty, String::new(), "=k,0".into(), false, false, None, false);
+        let call = self.call_pointer(assembly.into(), Some(mask.get_type()), &[mask]);
+        // It touches no memory, so it may leave a loop.
+        for name in ["memory", "nounwind", "willreturn"] {
+            let attribute = self.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
+            call.add_attribute(AttributeLoc::Function, attribute);
+        }
+        result_of(call)
     }
 
     pub fn call(&self, function: FunctionValue<'c>, arguments: &[Val<'c>]) -> CallSiteValue<'c> {

@@ -50,7 +50,8 @@ impl<'c> Translator<'c, '_> {
         }
         for start in (0..ty.lanes()).step_by(per_register) {
             let (piece, count) = self.compress_piece(self.value(vector), self.value(kept), start, ty.element());
-            self.masked_move(address, piece, self.first_lanes(count, per_register, ty.element().as_integer()));
+            let filled = self.first_lanes(count, per_register, ty.element().as_integer());
+            self.masked_move(address, piece, filled, Type::Vector(ty.element(), per_register as u8));
             address = emit.element_address(emit.ty(ty.element()), address, count);
         }
         true

@@ -75,7 +75,8 @@ impl<'c> Translator<'c, '_> {
     fn masked_load(&self, address: Val<'c>, mask: Value, ty: Type) -> Val<'c> {
         let (emit, zeros) = (&self.emit, self.emit.constant(ty, 0));
         if self.has_masked_moves(ty) {
-            let (types, arguments) = ([emit.ty(ty), address.get_type()], [address, self.load_mask(mask, ty), zeros]);
+            let mask = self.hidden(self.mask(Some(mask), ty), ty);
+            let (types, arguments) = ([emit.ty(ty), address.get_type()], [address, mask, zeros]);
             return result_of(emit.call_intrinsic("llvm.masked.load", &types, &arguments));
         }
         let bits = self.enabled_bits(mask);
@@ -91,7 +92,7 @@ impl<'c> Translator<'c, '_> {
     fn masked_store(&self, address: Val<'c>, value: Val<'c>, mask: Value, ty: Type) {
         let emit = &self.emit;
         if self.has_masked_moves(ty) {
-            return self.masked_move(address, value, self.mask(Some(mask), ty));
+            return self.masked_move(address, value, self.mask(Some(mask), ty), ty);
         }
         let bits = self.enabled_bits(mask);
         let all = || {
@@ -106,7 +107,8 @@ impl<'c> Translator<'c, '_> {
         });
     }
 
-    pub(super) fn masked_move(&self, address: Val<'c>, value: Val<'c>, mask: Val<'c>) {
+    pub(super) fn masked_move(&self, address: Val<'c>, value: Val<'c>, mask: Val<'c>, ty: Type) {
+        let mask = self.hidden(mask, ty);
         self.emit.call_intrinsic("llvm.masked.store", &[value.get_type(), address.get_type()], &[value, address, mask]);
     }
 
@@ -153,12 +155,12 @@ impl<'c> Translator<'c, '_> {
         }
     }
 
-    /// On AVX2, LLVM 22 can turn a load whose mask it finds partly constant into a load of every lane, which may
-    /// fault. A fence, which costs no instruction, keeps it from looking.
-    fn load_mask(&self, mask: Value, ty: Type) -> Val<'c> {
-        let (emit, mask) = (&self.emit, self.mask(Some(mask), ty));
-        if self.target.isa() != VectorIsa::Avx2 {
-            return mask;
+    /// Keeps LLVM from looking at the mask of a load or a store, at the cost of no instruction. Where version 22
+    /// finds a mask constant, it can load every lane on AVX2, and store a truncated lane in its full width on AVX-512.
+    fn hidden(&self, mask: Val<'c>, ty: Type) -> Val<'c> {
+        let emit = &self.emit;
+        if self.target.isa() == VectorIsa::Avx512 {
+            return emit.through_mask_register(mask);
         }
         let integers = ty.with_element(ty.element().as_integer());
         let floats = ty.with_element(if ty.element().bits() == 32 { Scalar::F32 } else { Scalar::F64 });
