@@ -160,7 +160,9 @@ impl<'c> Translator<'c, '_> {
     fn hidden(&self, mask: Val<'c>, ty: Type) -> Val<'c> {
         let emit = &self.emit;
         if self.target.isa() == VectorIsa::Avx512 {
-            return emit.through_mask_register(mask);
+            // Assembly takes no mask of fewer than 8 lanes.
+            let whole = emit.slice(mask, 0, ty.lanes().max(8));
+            return emit.slice(emit.through_mask_register(whole), 0, ty.lanes());
         }
         let integers = ty.with_element(ty.element().as_integer());
         let floats = ty.with_element(if ty.element().bits() == 32 { Scalar::F32 } else { Scalar::F64 });
