@@ -1,5 +1,7 @@
 //! A recipe that mutates memory through views which alias.
 
+use isobit_ir::DType;
+
 use super::Generator;
 use super::layout::Windows;
 use super::sizes::Dim;
@@ -19,6 +21,36 @@ impl Generator {
             self.mutate(view);
         }
         let result = self.loaded(memory);
+        self.offer(result);
+    }
+
+    /// Adds up a copy of a vector under a condition, in the affine dialect and with atomic updates.
+    pub fn affine_updates(&mut self) {
+        let tensor = self.tensor(1, 1);
+        let tensor = self.restricted(tensor, &[DType::I32, DType::I64]);
+        let (ty, size, zero) = (Ty { kind: Kind::MemRef, ..tensor.ty }, self.size(tensor.ty.shape[0]), self.index(0));
+        let buffer = self.op(ty, format!("bufferization.to_buffer {tensor} read_only : {} to {ty}", tensor.ty));
+        let memory = self.op(ty, format!("bufferization.clone {buffer} : {ty} to {ty}"));
+        let body = self.body(&[Ty::index()], &ty.shape, |g, at| {
+            let (index, element) = (at[0], Ty::scalar(ty.element));
+            let arm = g.body(&[], &[], |g, _| {
+                let read = g.op(element, format!("affine.load {buffer}[{index} floordiv 2] : {ty}"));
+                let old = g.op(
+                    element,
+                    format!("memref.atomic_rmw addi {read}, {memory}[{zero}] : ({element}, {ty}) -> {element}"),
+                );
+                g.effect(format!("affine.store {old}, {memory}[{index}] : {ty}"));
+                Vec::new()
+            });
+            let text =
+                format!("affine.if affine_set<(i) : (i mod 3 - 1 >= 0)>({index}) {}", arm.braced("affine.yield"));
+            g.statement(&[], text, vec![arm])
+        });
+        let text =
+            format!("affine.parallel ({}) = (0) to (symbol({size})) {}", body.params[0], body.braced("affine.yield"));
+        self.statement(&[], text, vec![body]);
+        let result = self.loaded(memory);
+        self.effect(format!("memref.dealloc {memory} : {ty}"));
         self.offer(result);
     }
 

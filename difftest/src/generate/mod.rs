@@ -5,6 +5,7 @@
 
 mod control;
 mod emit;
+mod extensions;
 mod indexing;
 mod layers;
 mod layout;
@@ -17,6 +18,7 @@ mod scalars;
 mod sizes;
 mod structured;
 mod tosa;
+mod tosa_shapes;
 mod types;
 
 use isobit_ir::{DType, named};

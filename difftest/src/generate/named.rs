@@ -23,8 +23,9 @@ const PRODUCTS: [(&str, [&[usize]; 3]); 9] = [
     ("dot", [&[0], &[0], &[]]),
 ];
 
-/// Each op's layouts of input, window and result: batch, channel, filter, and the spatial axes d, h and w.
-const WINDOWS: [(&str, [&str; 3]); 17] = [
+/// Each op's layouts of input, window and result: batch, group, channel, filter or multiplier, and
+/// the spatial axes d, h and w.
+const WINDOWS: [(&str, [&str; 3]); 26] = [
     ("conv_1d_nwc_wcf", ["nwc", "wcf", "nwf"]),
     ("conv_1d_ncw_fcw", ["ncw", "fcw", "nfw"]),
     ("conv_2d_nchw_fchw", ["nchw", "fchw", "nfhw"]),
@@ -42,6 +43,15 @@ const WINDOWS: [(&str, [&str; 3]); 17] = [
     ("pooling_ncw_sum", ["ncw", "w", "ncw"]),
     ("pooling_nchw_max", ["nchw", "hw", "nchw"]),
     ("pooling_nhwc_sum", ["nhwc", "hw", "nhwc"]),
+    ("conv_3d_ncdhw_fcdhw", ["ncdhw", "fcdhw", "nfdhw"]),
+    ("depthwise_conv_1d_nwc_wcm", ["nwc", "wcm", "nwcm"]),
+    ("depthwise_conv_2d_nhwc_hwcm", ["nhwc", "hwcm", "nhwcm"]),
+    ("depthwise_conv_3d_ndhwc_dhwc", ["ndhwc", "dhwc", "ndhwc"]),
+    ("conv_2d_ngchw_gfchw", ["ngchw", "gfchw", "ngfhw"]),
+    ("conv_2d_nhwgc_gfhwc", ["nhwgc", "gfhwc", "nhwgf"]),
+    ("pooling_ndhwc_max", ["ndhwc", "dhw", "ndhwc"]),
+    ("pooling_nhwc_min", ["nhwc", "hw", "nhwc"]),
+    ("pooling_ncw_max", ["ncw", "w", "ncw"]),
 ];
 
 impl Generator {
@@ -94,7 +104,8 @@ impl Generator {
         let window = self.like(input.ty.with_shape(&shape));
         self.charge(&[&input.ty.shape[..], &[filters]].concat(), 4 * extent.pow(input.ty.rank() as u32 - 2));
         let ty = input.ty.with_shape(&layouts[2].chars().map(of_input).collect::<Vec<_>>());
-        let (out, list) = (self.initial(ty), format!("tensor<{}xi64>", ty.rank() - 2));
+        let spatial_axes = layouts[0].chars().filter(|&letter| is_spatial(letter)).count();
+        let (out, list) = (self.initial(ty), format!("tensor<{spatial_axes}xi64>"));
         let head = format!("{name} {{dilations = dense<{dilation}> : {list}, strides = dense<1> : {list}}}");
         let result = self.named(&head, &[padded, window], out);
         self.offer_rounded(result);

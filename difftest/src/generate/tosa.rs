@@ -10,7 +10,7 @@ use crate::program::join;
 
 impl Generator {
     /// TOSA has no empty tensors, so sizes that the program computes will not do.
-    fn tosa_operand(&mut self, least_rank: usize, most_rank: usize, elements: &[DType]) -> Val {
+    pub fn tosa_operand(&mut self, least_rank: usize, most_rank: usize, elements: &[DType]) -> Val {
         self.sizes.forbids_zero |= self.language.is_portable();
         let is_fitting = |ty: &Ty| ty.kind == Kind::Tensor && (least_rank..=most_rank).contains(&ty.rank());
         let fitting = self.visible(|ty| is_fitting(ty) && ty.shape.iter().all(|&dim| self.sizes.is_positive(dim)));
@@ -21,7 +21,7 @@ impl Generator {
         self.restricted(tensor, elements)
     }
 
-    fn positive_dim(&mut self) -> Dim {
+    pub fn positive_dim(&mut self) -> Dim {
         Some(self.dim()).filter(|&dim| self.sizes.is_positive(dim)).unwrap_or(Dim::Fixed(3))
     }
 
@@ -96,7 +96,7 @@ impl Generator {
         self.offer_rounded(result);
     }
 
-    fn tosa_constant(&mut self, element: DType, value: f64) -> Val {
+    pub fn tosa_constant(&mut self, element: DType, value: f64) -> Val {
         let ty = Ty::tensor(element, &[Dim::Fixed(1)]);
         let constant = self
             .op(ty, format!("\"tosa.const\"() <{{values = dense<{}> : {ty}}}> : () -> {ty}", spell(element, value)));

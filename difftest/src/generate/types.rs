@@ -22,6 +22,8 @@ pub enum Kind {
     /// A memref with any offset and strides.
     View,
     Torch,
+    /// A list as long as the only dimension.
+    TosaShape,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,6 +85,7 @@ impl fmt::Display for Ty {
             Kind::Tensor => write!(f, "tensor<{sizes}{element}>"),
             Kind::MemRef => write!(f, "memref<{sizes}{element}>"),
             Kind::View => write!(f, "memref<{sizes}{element}, strided<[{}], offset: ?>>", join(vec!["?"; self.rank()])),
+            Kind::TosaShape => write!(f, "!tosa.shape<{}>", self.shape[0]),
             Kind::Torch => {
                 let sign = if self.element.is_float() || self.element.is_unsigned() { "" } else { "s" };
                 write!(f, "!torch.vtensor<[{}],{sign}{element}>", join(self.shape).replace(' ', ""))
