@@ -8,7 +8,7 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
-use isobit_ir::{Report, VectorIsa};
+use isobit_ir::Report;
 
 use crate::Target;
 use crate::plan::{Plan, RoutineId};
@@ -66,21 +66,17 @@ pub fn generate(
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     translate(plan, target, routines, &context, &module);
     module.verify().map_err(internal)?;
-    module.run_passes(passes(target), &machine, PassBuilderOptions::create()).map_err(internal)?;
+    module.run_passes(PASSES, &machine, PassBuilderOptions::create()).map_err(internal)?;
     Ok(match file_type {
         Some(file_type) => machine.write_to_memory_buffer(&module, file_type).map_err(internal)?.as_slice().into(),
         None => module.print_to_string().to_bytes().into(),
     })
 }
 
-/// The midend has already vectorized and hoisted. Keep the spelling: bare `instcombine` or `licm` can end the process.
-fn passes(target: &Target) -> &'static str {
-    match target.isa() {
-        VectorIsa::Avx512 => "sroa,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm)",
-        // `instcombine` would narrow the masks that loops carry, which only AVX-512 has registers for.
-        VectorIsa::Avx2 | VectorIsa::Sse => "sroa,early-cse,loop-mssa(licm)",
-    }
-}
+/// The midend has already simplified, vectorized and hoisted. Keep the spelling: bare `licm` can end the process.
+///
+/// `instcombine` stays out. It merges two float selects that differ on a NaN, and narrows masks on AVX2.
+const PASSES: &str = "sroa,early-cse,loop-mssa(licm)";
 
 fn machine(target: &Target) -> TargetMachine {
     static INITIALIZE: Once = Once::new();
