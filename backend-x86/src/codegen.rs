@@ -8,7 +8,7 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
-use isobit_ir::Report;
+use isobit_ir::{Report, VectorIsa};
 
 use crate::Target;
 use crate::plan::{Plan, RoutineId};
