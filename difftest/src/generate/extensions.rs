@@ -103,7 +103,8 @@ impl Generator {
                 return self.op(a.ty, format!("affine.linearize_index [{}] by (5) : index", join(parts)));
             }
             _ => {
-                return self.op(a.ty, format!("affine.max affine_map<(i, j) -> (i floordiv 4 - j, j mod 3)>({a}, {b})"));
+                return self
+                    .op(a.ty, format!("affine.max affine_map<(i, j) -> (i floordiv 4 - j, j mod 3)>({a}, {b})"));
             }
         };
         self.op(a.ty, format!("index.{name} {a}, {b}"))
