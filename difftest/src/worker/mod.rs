@@ -19,6 +19,10 @@ use tempfile::TempDir;
 use crate::job::{Answer, Job, Mode, Place};
 use crate::{Mismatch, Subject, Symptom};
 
+/// The kernel checks a limit on processor time against a sampled clock, which drifts from the exact one by several
+/// percent on a busy machine. In an old process the drift alone would look like a hang.
+const MAX_JOBS: u32 = 64;
+
 /// How to start a process that calls [`serve`].
 #[derive(Clone, Debug)]
 pub struct WorkerCommand {
@@ -28,7 +32,7 @@ pub struct WorkerCommand {
 
 pub struct Worker {
     command: WorkerCommand,
-    /// Started when first needed, and again after it dies.
+    /// Started when first needed, and again after it dies or retires.
     process: Option<Process>,
 }
 
@@ -36,6 +40,7 @@ struct Process {
     child: Child,
     /// Holds its standard error and its temporary files, which a crash would leave behind.
     folder: TempDir,
+    jobs_done: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +68,8 @@ impl Worker {
             match receive(&mut messages) {
                 Ok(Message::Reached(place)) => reached = Some(place),
                 Ok(Message::Done(answer)) => {
-                    self.process = Some(process);
+                    process.jobs_done += 1;
+                    self.process = (process.jobs_done < MAX_JOBS).then_some(process);
                     return Ok(answer);
                 }
                 Ok(Message::Panicked(message)) => break (Symptom::Crash, message),
@@ -101,7 +107,7 @@ impl Process {
             // Ctrl-C is for the campaign, which lets its workers finish.
             .process_group(0)
             .spawn()?;
-        Ok(Process { child, folder })
+        Ok(Process { child, folder, jobs_done: 0 })
     }
 
     fn last_words(&mut self) -> io::Result<(Symptom, String)> {
