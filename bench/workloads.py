@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
+PROGRAMS = HERE / "programs"
 MODELS = Path(os.environ.get("MODELS", "models"))
 rng = np.random.default_rng(7)
 
@@ -63,7 +64,7 @@ WORKLOADS = [
         LINE,
         lambda n: [mask(n)],
         "g (bool[n] m) => (int64[1,k] y) { y = NonZero(m) }",
-        HERE / "programs/nonzero.mlir",
+        PROGRAMS / "nonzero.mlir",
         {"numpy": lambda np, m: np.flatnonzero(m)[None], "torch": lambda t, m: m.nonzero().T},
     ),
     Workload(
