@@ -55,7 +55,7 @@ WORKLOADS = [
         "moving_average",
         "dynamic",
         COLUMN,
-        lambda n: [rng.random(n)],
+        lambda n: [rng.random((n,))],
         """g (double[n] x) => (double[m] y) <int64 a = {0}, int64[1] zero = {0}, int64[1] w = {20}, int64[1] back = {-20},
                 int64[1] end = {9223372036854775807}, double share = {0.05}> {
                 c = CumSum(x, a) late = Slice(c, w, end) early = Slice(c, zero, back) d = Sub(late, early) y = Mul(d, share) }""",
@@ -87,7 +87,7 @@ WORKLOADS = [
         "group_max",
         "dynamic",
         [(1531, 12), (150001, 1000), (4000037, 100003)],
-        lambda n, k: [np.zeros(k), below(k, n), rng.random(n)],
+        lambda n, k: [np.zeros(k), below(k, n), rng.random((n,))],
         'g (double[k] d, int64[n] i, double[n] u) => (double[k] y) { y = ScatterElements<reduction="max">(d, i, u) }',
         None,
         {
@@ -114,7 +114,7 @@ WORKLOADS = [
         "filtered_revenue",
         "dynamic",
         COLUMN,
-        lambda n: [i32(2555, n), i32(50, n), rng.random(n) * 0.1, rng.random(n) * 1000],
+        lambda n: [i32(2555, n), i32(50, n), rng.random((n,)) * 0.1, rng.random((n,)) * 1000],
         """g (int32[n] day, int32[n] quantity, double[n] discount, double[n] price) => (double y)
                 <int32 from = {365}, int32 until = {730}, int32 few = {24}, double least = {0.05}, double zero = {0}> {
                 a = GreaterOrEqual(day, from) b = Less(day, until) c = Less(quantity, few) d = Greater(discount, least)
@@ -159,7 +159,7 @@ WORKLOADS = [
         "sparse_matvec",
         "dynamic",
         [(97, 701), (10007, 120011), (200003, 3000017)],
-        lambda n, e: [np.sort(below(n, e)), below(n, e), rng.random(e), rng.random(n)],
+        lambda n, e: [np.sort(below(n, e)), below(n, e), rng.random((e,)), rng.random((n,))],
         """g (int64[e] r, int64[e] c, double[e] v, double[n] x) => (double[n] y) {
                 length = Shape(x) zeros = ConstantOfShape<value = double[1] {0}>(length) picked = Gather(x, c)
                 p = Mul(v, picked) y = ScatterElements<reduction="add">(zeros, r, p) }""",
@@ -174,7 +174,7 @@ WORKLOADS = [
         "sort_column",
         "dynamic",
         [(307,), (30011,), (1000003,)],
-        lambda n: [rng.standard_normal(n)],
+        lambda n: [rng.standard_normal((n,))],
         "g (double[n] x) => (double[n] y) { k = Shape(x) y, order = TopK<largest=0>(x, k) }",
         None,
         {"numpy": lambda np, x: np.sort(x), "torch": lambda t, x: x.sort(), "jax": lambda j, x: x.sort(stable=False)},
@@ -198,7 +198,7 @@ WORKLOADS = [
         "kernel_density",
         "dynamic",
         [(32, 53), (200, 1009), (512, 8009)],
-        lambda q, n: [np.linspace(-3, 3, q), rng.standard_normal(n)],
+        lambda q, n: [np.linspace(-3, 3, q), rng.standard_normal((n,))],
         """g (double[q] at, double[n] x) => (double[q] y) <int64[1] a = {1}, double c = {-8}> {
                 u = Unsqueeze(at, a) d = Sub(u, x) s = Mul(d, d) z = Mul(s, c) e = Exp(z) y = ReduceMean<keepdims=0>(e, a) }""",
         None,

@@ -22,7 +22,7 @@ from typing import Any
 
 import numpy as np
 from engines import ENGINES, IDIOM_NEEDED, SelfTimed
-from workloads import Workload
+from workloads import HERE, Workload
 
 
 def median_seconds(call: Callable[[], Any], budget_s: float) -> float:
@@ -76,14 +76,22 @@ def measure(engine: str, work: Workload, options: argparse.Namespace, folder: Pa
         print(done.stderr[-1500:], file=sys.stderr)
     cells: list[float | str] = [float(line[2:]) for line in done.stdout.splitlines() if line.startswith("= ")]
     for i in range(len(cells) - 1):
-        if not work.random_result and not agrees(folder, engine, i):
+        if not work.random_result and not agrees(folder, engine, 0 if work.chaotic else i):
             cells[i + 1] = "wrong"
     return cells + ["timeout" if done.returncode == 124 else "fails"] * (1 + len(work.sizes) - len(cells))
 
 
+def export_if_missing(work: Workload) -> None:
+    if isinstance(work.onnx, Path) and not work.onnx.exists():
+        command = [sys.executable, str(HERE / "get_models.py"), str(work.onnx.parent), work.onnx.stem]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="workloads or groups (dynamic, dense, model); default: all")
+    parser.add_argument(
+        "names", nargs="*", help="workloads or groups (dynamic, dense, model, more_models); default: all"
+    )
     parser.add_argument("--engines", default="isobit,ort,openvino,xla,torch,numpy", help=f"of {', '.join(ENGINES)}")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--budget", type=float, default=0.3, help="seconds of timing per cell")
@@ -99,13 +107,17 @@ def main() -> int:
         worker(engine, next(w for w in suite if w.name == name), options.threads, options.budget, Path(folder))
         return 0
 
+    if unknown := set(options.names) - {name for work in suite for name in (work.name, work.group)}:
+        parser.error(f"the suite `{options.suite}` has no workload or group {', '.join(sorted(unknown))}")
+    suite = [work for work in suite if not options.names or {work.name, work.group} & set(options.names)]
+    for work in suite:
+        export_if_missing(work)
+
     engines = options.engines.split(",")
     ours = next((engine for engine in engines if engine.startswith("isobit")), None)
     print(f"{'microseconds':42}" + "".join(f"{engine:>11}" for engine in engines) + "   best peer / isobit")
     rows, ratios = {}, []
     for work in suite:
-        if options.names and not {work.name, work.group} & set(options.names):
-            continue
         with tempfile.TemporaryDirectory() as folder:
             measure("reference", work, options, Path(folder))
             columns = [measure(engine, work, options, Path(folder)) for engine in engines]

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write pretrained models as DIR/NAME.onnx: f32, one file each, with dynamic batch and sequence or image axes.
+"""Write pretrained models as DIR/NAME.onnx: one file each, with dynamic batch and sequence or image axes.
 
 Needs: pip install torch==2.16.0 transformers==5.27.1 onnxscript==0.7.2 onnx timm torchvision huggingface_hub
 Other versions export other graphs.
@@ -108,6 +108,21 @@ def whisper_encoder(path: Path) -> None:
     export_transformer(model, {"input_features": (torch.zeros(2, 80, 3000), {0: "batch"})}, "last_hidden_state", path)
 
 
+def mobilenetv2(path: Path) -> None:
+    model = timm.create_model("hf_hub:timm/mobilenetv2_100.ra_in1k", pretrained=True)
+    export(model, {"pixel_values": images()}, ["logits"], path)
+
+
+def minilm_int8(path: Path) -> None:
+    """The weights are int8, and each product quantizes its other operand at run time."""
+    shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"), path)
+
+
+def dinov2(path: Path) -> None:
+    model = transformers.AutoModel.from_pretrained("facebook/dinov2-small")
+    export_transformer(model, {"pixel_values": images()}, "last_hidden_state", path)
+
+
 def main(*writers: Writer) -> None:
     known = {writer.__name__: writer for writer in writers}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -124,4 +139,4 @@ def main(*writers: Writer) -> None:
 
 
 if __name__ == "__main__":
-    main(minilm, resnet18, distilgpt2, whisper_encoder)
+    main(minilm, resnet18, distilgpt2, whisper_encoder, mobilenetv2, minilm_int8, dinov2)

@@ -19,13 +19,14 @@ rng = np.random.default_rng(7)
 @dataclass
 class Workload:
     name: str
-    group: str  # dynamic | dense | model
+    group: str  # dynamic | dense | model | more_models
     sizes: Sequence[tuple[int, ...]]
     inputs: Callable[..., list[np.ndarray]]
     onnx: str | Path  # a graph in ONNX's text syntax, or a file
     mlir: Path | None = None  # what isobit and IREE compile instead, if given
     idioms: dict[str, Callable[..., Any]] = field(default_factory=dict)  # numpy | torch | jax: f(library, *inputs)
     random_result: bool = False
+    chaotic: bool = False  # only the first size gives a result that engines can agree on
 
 
 def f32(*shape: int) -> np.ndarray:
@@ -42,6 +43,14 @@ def mask(*shape: int) -> np.ndarray:
 
 def tokens(batch: int, length: int) -> list[np.ndarray]:
     return [below(20000, batch, length), np.ones((batch, length), np.int64)]
+
+
+def sentences(batch: int, length: int) -> list[np.ndarray]:
+    return [*tokens(batch, length), np.zeros((batch, length), np.int64)]
+
+
+def images(batch: int, height: int, width: int) -> list[np.ndarray]:
+    return [f32(batch, 3, height, width)]
 
 
 def decoder_step(new: int, past: int) -> list[np.ndarray]:
@@ -234,16 +243,11 @@ WORKLOADS = [
             "jax": lambda j, q, k, v: j.nn.softmax(q @ k.swapaxes(2, 3) * 0.125) @ v,
         },
     ),
-    Workload(
-        "minilm",
-        "model",
-        [(1, 11), (1, 128), (8, 61)],
-        lambda b, s: [*tokens(b, s), np.zeros((b, s), np.int64)],
-        MODELS / "minilm.onnx",
-    ),
-    Workload(
-        "resnet18", "model", [(1, 224, 224), (4, 160, 288)], lambda b, h, w: [f32(b, 3, h, w)], MODELS / "resnet18.onnx"
-    ),
+    Workload("minilm", "model", [(1, 11), (1, 128), (8, 61)], sentences, MODELS / "minilm.onnx"),
+    Workload("resnet18", "model", [(1, 224, 224), (4, 160, 288)], images, MODELS / "resnet18.onnx"),
     Workload("distilgpt2", "model", [(1, 200), (48, 0)], decoder_step, MODELS / "distilgpt2.onnx"),
     Workload("whisper_encoder", "model", [(1,)], lambda b: [f32(b, 80, 3000)], MODELS / "whisper_encoder.onnx"),
+    Workload("mobilenetv2", "more_models", [(1, 224, 224), (4, 160, 288)], images, MODELS / "mobilenetv2.onnx"),
+    Workload("minilm_int8", "more_models", [(1, 16), (4, 100)], sentences, MODELS / "minilm_int8.onnx", chaotic=True),
+    Workload("dinov2", "more_models", [(1, 224, 224), (2, 126, 182)], images, MODELS / "dinov2.onnx"),
 ]
