@@ -1,13 +1,18 @@
 //! Imports MLIR text and ONNX models into isobit's IR.
+//!
+//! An importer makes every check of the source's ops, at compile time or as an assert. Whatever the input, it gives
+//! an error or IR that passes [`verify`](isobit_ir::verify).
 
-pub mod mlir;
-pub mod onnx;
-pub mod tensor;
+mod mlir;
+mod onnx;
+mod tensor;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use isobit_ir::{Module, Report, Source};
+pub use mlir::{MlirOp, mlir_ops};
+pub use onnx::{encode_tensor, import_onnx, onnx_operators, read_tensor_file};
 
 /// Imports MLIR text. Each public function becomes an entry.
 pub fn import_mlir(source: Source) -> Result<Module, Report> {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::atomic::AtomicI32;
 
 use isobit_ir::{InstData, Module, Op, Report, Source};
 use isobit_midend::{PIPELINE, Pass};
@@ -31,7 +32,7 @@ impl Program {
 
     /// Imports a serialized ONNX model that has no external data. `name` stands for the file in error messages.
     pub fn from_onnx(name: &str, model: Vec<u8>) -> Result<Program, Report> {
-        on_large_stack(|| isobit_frontend::onnx::import_onnx(name, model.into(), None)).map(|ir| Program { ir })
+        on_large_stack(|| isobit_frontend::import_onnx(name, model.into(), None)).map(|ir| Program { ir })
     }
 
     pub fn ir(&self) -> &Module {
@@ -57,8 +58,11 @@ impl Program {
         options: &CallOptions,
     ) -> Result<Vec<Tensor>, CallError> {
         let seed = options.seed.unwrap_or_else(fresh_seed);
+        let never = AtomicI32::new(0);
+        let interrupt = options.interrupt.unwrap_or(&never);
         let options = interp::Options { seed, threads: options.threads.max(1), ..interp::Options::default() };
-        on_large_stack(|| interp::interpret(&self.ir, function, arguments, &options)).map_err(|error| match error {
+        let results = on_large_stack(|| interp::interpret_until(interrupt, &self.ir, function, arguments, &options));
+        results.map_err(|error| match error {
             interp::Error::Program { report, .. } => CallError::Program(report),
             interp::Error::Fault(report) => CallError::Fault(report.to_string()),
             interp::Error::StepLimit => CallError::Interrupted,

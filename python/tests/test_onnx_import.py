@@ -148,6 +148,14 @@ def test_refusals(text, message):
         isobit.interpret(model(text))
 
 
+def test_functions_cannot_explode():
+    head = '<domain: "local", opset_import: ["": 25, "local": 1]>'
+    doubling = "".join(f"{head} f{n} (x) => (y) {{ t = local.f{n + 1}(x) y = local.f{n + 1}(t) }}" for n in range(30))
+    text = f"g (float[a,b] x) => (y) {{ y = local.f0(x) }} {doubling} {head} f30 (x) => (y) {{ y = Softmax(x) }}"
+    with pytest.raises(isobit.CompileError, match=r"expands to more than \d+ instructions"):
+        isobit.interpret(model(text))
+
+
 def test_axes_given_at_run_time():
     call = engines("""g (int64[a,b,c] x, int64[2] axes, int64[1] one) => (sums, lifted, sliced, padded)
         <int64[2] starts = {1, -1}, int64[2] ends = {9, 0}, int64[2] steps = {1, -1}, int64[2] pads = {1, 2}> {

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicI32, Ordering};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use isobit_ir::scalar::fma;
@@ -21,6 +22,7 @@ pub struct Call<'a> {
     pub module: &'a Module,
     pub lifetimes: &'a PrimaryMap<FuncId, OnceCell<Lifetimes>>,
     pub options: &'a Options,
+    pub interrupt: &'a AtomicI32,
     pub depth: u32,
     pub ticks: u64,
     pub steps_left: u64,
@@ -63,6 +65,9 @@ impl Frame<'_, '_> {
         let (func, stack_height) = (self.func, self.call.stack_buffers.len());
         let insts = &func[region].insts;
         self.call.steps_left = self.call.steps_left.checked_sub(insts.len() as u64 + 1).ok_or_else(Stop::step_limit)?;
+        if self.call.interrupt.load(Ordering::Relaxed) != 0 {
+            return Err(Stop::step_limit());
+        }
         self.drop_elements(&self.lifetimes.unused[region]);
         for &inst in insts {
             if let Err(mut stop) = self.step(inst, &func[inst]) {

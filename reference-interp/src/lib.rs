@@ -16,6 +16,7 @@ mod tensors;
 mod vectors;
 
 use std::fmt;
+use std::sync::atomic::AtomicI32;
 
 use frame::Call;
 use isobit_ir::{MAX_SIZE, Module, Report};
@@ -51,7 +52,7 @@ pub enum Error {
     },
     /// An op's precondition does not hold, so whatever made the module is wrong.
     Fault(Report),
-    /// [`Options::step_limit`] or [`Options::element_limit`] was reached.
+    /// [`Options::step_limit`] or [`Options::element_limit`] was reached, or the call was interrupted.
     StepLimit,
 }
 
@@ -59,6 +60,17 @@ pub enum Error {
 ///
 /// Arguments for `memref` ports are updated in place.
 pub fn interpret(
+    module: &Module,
+    function: Option<&str>,
+    arguments: &mut [Tensor],
+    options: &Options,
+) -> Result<Vec<Tensor>, Error> {
+    interpret_until(&AtomicI32::new(0), module, function, arguments, options)
+}
+
+/// Like [`interpret`], and stops soon after `interrupt` is set to anything but 0.
+pub fn interpret_until(
+    interrupt: &AtomicI32,
     module: &Module,
     function: Option<&str>,
     arguments: &mut [Tensor],
@@ -73,6 +85,7 @@ pub fn interpret(
         module,
         lifetimes: &lifetimes,
         options,
+        interrupt,
         depth: 0,
         ticks: 0,
         steps_left: options.step_limit,

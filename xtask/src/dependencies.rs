@@ -17,6 +17,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("difftest", &["ir", "frontend", "midend", "backend-x86", "reference-interp", "runtime"]),
     ("isobit", &["ir", "frontend", "midend", "backend-x86", "reference-interp", "runtime", "difftest"]),
     ("python", &["isobit", "ir", "runtime"]),
+    ("fuzz", &["ir", "frontend", "runtime"]),
     ("xtask", &[]),
 ];
 const LLVM_CRATES: &[&str] = &["inkwell", "llvm-sys"];

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use isobit_frontend::mlir::table::Role;
-use isobit_frontend::{mlir, onnx};
+use isobit_frontend::{mlir_ops, onnx_operators};
 use isobit_ir::DType;
 use isobit_midend::Rewrite;
 use serde::{Deserialize, Serialize};
@@ -105,11 +104,8 @@ impl Kind {
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let known: Vec<String> = match self.ops.keys().any(|name| name.starts_with("onnx.")) {
-            true => onnx::operators().map(|name| format!("onnx.{name}")).collect(),
-            false => mlir::table::all()
-                .filter(|op| matches!(op.role, Role::Compute(_)))
-                .map(|op| op.name.to_owned())
-                .collect(),
+            true => onnx_operators().map(|name| format!("onnx.{name}")).collect(),
+            false => mlir_ops().filter(|op| op.computes).map(|op| op.name.to_owned()).collect(),
         };
         coverage(f, "ops", &self.ops, known.iter().map(String::as_str))?;
         coverage(f, "types", &self.types, DType::ALL.iter().map(|dtype| dtype.name()))?;

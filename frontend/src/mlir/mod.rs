@@ -5,15 +5,27 @@
 
 mod core_reader;
 mod dialects;
-pub mod import;
+mod import;
 mod linalg;
 mod linalg_ext;
-pub mod syntax;
-pub mod table;
+mod syntax;
+mod table;
 mod torch;
 mod tosa;
 
 use isobit_ir::{Diagnostic, Module};
+
+/// An op that [`import_mlir`](crate::import_mlir) knows.
+pub struct MlirOp {
+    pub name: &'static str,
+    /// False for terminators, modules, functions and globals.
+    pub computes: bool,
+}
+
+/// Every supported MLIR op, under its current name.
+pub fn mlir_ops() -> impl Iterator<Item = MlirOp> {
+    table::all().map(|def| MlirOp { name: def.name, computes: matches!(def.role, table::Role::Compute(_)) })
+}
 
 /// Imports every public function. The module has no source yet.
 pub fn import(text: &str) -> Result<Module, Diagnostic> {

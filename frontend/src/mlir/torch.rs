@@ -52,7 +52,7 @@ pub fn unsupported_operator(op: &Operation) -> Option<&str> {
 
 /// The text leaves out an operator's domain.
 fn standard_name(name: &str) -> Option<&'static str> {
-    onnx::operators().find(|full| full.rsplit('.').next() == name.strip_prefix("onnx."))
+    onnx::onnx_operators().find(|full| full.rsplit('.').next() == name.strip_prefix("onnx."))
 }
 
 fn operator(b: &mut Builder, node: Node) -> Result<Vec<Item>> {

@@ -43,7 +43,7 @@ pub fn import_model(name: &str, model: &Model) -> Result<Function> {
 /// Builds the main graph here, with these values for its free names, and gives its outputs.
 pub fn import_graph(b: &mut Builder, model: &Model, arguments: &[(String, Datum)]) -> Result<Vec<Datum>> {
     let arguments = arguments.iter().map(|(name, datum)| (name.as_str(), datum.clone())).collect();
-    Scope::root(&Context::new(model)).import(b, &model.graph, arguments)
+    Scope::root(&Context::new(b, model)).import(b, &model.graph, arguments)
 }
 
 /// Names every op that can be reached and that has no importer.

@@ -27,7 +27,7 @@ mod tensor_file;
 pub use datum::Datum;
 pub use entry::{import_graph, import_model};
 pub use file::{import_onnx, import_onnx_file};
-pub use ops::operators;
+pub use ops::onnx_operators;
 pub use tensor_file::{encode_tensor, read_tensor_file};
 
 type Result<T> = std::result::Result<T, isobit_ir::Diagnostic>;

@@ -96,6 +96,11 @@ impl Graph {
         if let Declared::Tensor { shape, .. } = self.declared.get(name)? { shape.as_deref() } else { None }
     }
 
+    /// With those of its subgraphs.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len() + self.subgraphs().map(Graph::node_count).sum::<usize>()
+    }
+
     /// The graphs in the attributes of its nodes.
     pub fn subgraphs(&self) -> impl Iterator<Item = &Graph> {
         let attributes = self.nodes.iter().flat_map(|node| &node.attributes);

@@ -16,10 +16,14 @@ use crate::tensor::check_rank;
 const MAX_DEPTH: usize = 48;
 /// Calls are inlined and loop bodies are imported more than once, so a small file can stand for any number of nodes.
 const MAX_NODES: usize = 1 << 20;
+/// The same for the instructions that nodes become, beyond an allowance for each node that the file spells out.
+const MAX_INSTS: usize = 1 << 21;
+const INSTS_PER_NODE: usize = 1 << 8;
 
 pub struct Context<'a> {
     model: &'a Model,
     nodes_left: Cell<usize>,
+    max_insts: usize,
     /// The condition that the ranks of the last node's outputs depend on, if that is why it failed.
     fork: Cell<Option<Value>>,
 }
@@ -39,8 +43,10 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(model: &'a Model) -> Context<'a> {
-        Context { model, nodes_left: Cell::new(MAX_NODES), fork: Cell::new(None) }
+    /// For importing `model` into what `b` has built so far.
+    pub fn new(b: &Builder, model: &'a Model) -> Context<'a> {
+        let max_insts = b.insts.len() + MAX_INSTS + INSTS_PER_NODE * model.graph.node_count();
+        Context { model, nodes_left: Cell::new(MAX_NODES), max_insts, fork: Cell::new(None) }
     }
 }
 
@@ -109,6 +115,8 @@ impl<'a> Scope<'a> {
     fn node(&self, b: &mut Builder, graph: &Graph, def: &NodeDef) -> Result<Vec<Datum>> {
         let nodes_left = self.context.nodes_left.get();
         ensure!(nodes_left > 0, "the model expands to more than {MAX_NODES} nodes");
+        let max_insts = self.context.max_insts;
+        ensure!(b.insts.len() <= max_insts, "the model expands to more than {max_insts} instructions");
         self.context.nodes_left.set(nodes_left - 1);
         let inputs = def.inputs.iter().map(|name| self.lookup(name)).collect::<Result<Vec<_>>>()?;
         let attributes = def.attributes.iter().filter_map(|(name, attribute)| self.bind(name, attribute)).collect();

@@ -94,11 +94,13 @@ fn do_broadcast(left: Value, right: Value) -> Expr {
 
 /// The sizes other than 1 that `size` is the broadcast of.
 fn parts(b: &mut Builder, size: Value) -> Vec<Value> {
+    /// Past these many, a size counts as one part, so that a chain of broadcasts takes linear time.
+    const MAX_SEEN: usize = 200;
     let (mut parts, mut pending, mut seen) = (Vec::new(), vec![size], Vec::new());
     while let Some(size) = pending.pop().map(|size| b.resolve(size)) {
         if !seen.contains(&size) && known(b, size) != Some(1) {
             seen.push(size);
-            match broadcast_pair(b, size) {
+            match broadcast_pair(b, size).filter(|_| seen.len() < MAX_SEEN) {
                 Some(pair) => pending.extend(pair),
                 None => parts.push(size),
             }

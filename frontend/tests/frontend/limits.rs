@@ -58,6 +58,13 @@ fn types_are_bounded() {
 }
 
 #[test]
+fn sparse_constants_share_one_limit() {
+    let constant = |name| format!("#{name} = sparse<[[0]], [1]> : tensor<40000000xi8>\n");
+    assert!(import(&(constant("a") + &function(""))).is_ok());
+    refusal(&(constant("a") + &constant("b")), "67108864 elements in all");
+}
+
+#[test]
 fn a_splat_takes_no_memory() {
     let ty = "tensor<1000000x1000000xf32>";
     let module =

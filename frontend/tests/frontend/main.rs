@@ -1,5 +1,6 @@
 //! Tests of the importers that need no engine. What programs compute is tested under `isobit/tests/programs`.
 
+mod damage;
 mod files;
 mod limits;
 mod mutations;

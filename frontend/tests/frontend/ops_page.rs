@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 
 use expect_test::expect_file;
-use isobit_frontend::{mlir, onnx};
+use isobit_frontend::{mlir_ops, onnx_operators};
 
 const INTRODUCTION: &str = "# Supported ops
 
-Any other op is refused by name. [MLIR input](mlir.md) has the types, the other spellings and the limits.
+Any other op is refused by name. [MLIR input](mlir.md) has the types and the other spellings.
 This page is made from the importers' tables by `UPDATE_EXPECT=1 cargo test -p isobit-frontend ops_page`.
 ";
 
 #[test]
 fn the_page_is_fresh() {
     let mut dialects: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for (dialect, name) in mlir::table::all().map(|def| def.name.split_once('.').unwrap()) {
+    for (dialect, name) in mlir_ops().map(|op| op.name.split_once('.').unwrap()) {
         dialects.entry(dialect).or_default().push(name);
     }
     let mut page = INTRODUCTION.to_owned();
-    for (title, mut names) in dialects.into_iter().chain([("ONNX", onnx::operators().collect())]) {
+    for (title, mut names) in dialects.into_iter().chain([("ONNX", onnx_operators().collect())]) {
         names.sort_unstable();
         assert!(names.is_sorted_by(|a, b| a < b), "{title} has two rows for one op");
         page += &format!("\n## {title} ({})\n\n{}\n", names.len(), paragraph(&names));

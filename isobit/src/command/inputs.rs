@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::Path;
 
-use isobit_frontend::onnx::read_tensor_file;
+use isobit_frontend::read_tensor_file;
 use isobit_ir::Port;
 use zip::ZipArchive;
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use isobit_frontend::onnx::encode_tensor;
+use isobit_frontend::encode_tensor;
 use isobit_ir::{DType, Port};
 use isobit_runtime::format_element;
 use zip::write::{SimpleFileOptions, ZipWriter};

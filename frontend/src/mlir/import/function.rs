@@ -33,9 +33,8 @@ pub fn module(document: &Document) -> Result<Module> {
     let items = RefCell::new(vec![Item::None; document.values.len()]);
     let (mut module, mut names) = (Module::default(), FxHashSet::default());
     for part in &document.parts {
-        let (loop_indices, calls, globals, random_ops) = Default::default();
-        let cx =
-            Context { document, symbols: Symbols::of(part)?, items: &items, loop_indices, calls, globals, random_ops };
+        let (loop_indices, calls, globals) = Default::default();
+        let cx = Context { document, symbols: Symbols::of(part)?, items: &items, loop_indices, calls, globals };
         let entries = cx.entries();
         cx.calls.first_callee.set(module.functions.len() + entries.len());
         for symbol in entries {

@@ -13,7 +13,7 @@ mod memref;
 mod node;
 mod symbols;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 pub use function::module;
 use isobit_ir::{Builder, Diagnostic, Op, Type, Value, Values};
@@ -70,7 +70,6 @@ pub struct Context<'a> {
     loop_indices: RefCell<Vec<Values>>,
     calls: function::Calls,
     globals: globals::Globals,
-    random_ops: Cell<u32>,
 }
 
 impl<'a> Context<'a> {
@@ -128,11 +127,6 @@ impl<'a> Context<'a> {
 
     pub fn loop_index(&self, dimension: usize) -> Option<Value> {
         self.loop_indices.borrow().last()?.get(dimension).copied()
-    }
-
-    /// Numbers the ops that draw random values.
-    pub fn next_random_op(&self) -> u32 {
-        self.random_ops.replace(self.random_ops.get() + 1)
     }
 
     fn build(&'a self, b: &mut Builder, op: &'a Operation) -> Result<()> {

@@ -22,6 +22,8 @@ pub struct Parser<'t> {
     /// Types and attributes, by their names with `!` or `#`.
     pub(super) aliases: FxHashMap<&'t str, (Attr, Expansion)>,
     pub(super) blobs: FxHashMap<String, Blob>,
+    /// Of all `sparse<..>` constants so far.
+    pub(super) sparse_count: usize,
     /// Why the first op that had to be skipped was.
     pub(super) skipped: Option<Diagnostic>,
     pub(super) depth: usize,
@@ -46,6 +48,7 @@ impl<'t> Parser<'t> {
             names: Names::default(),
             aliases: FxHashMap::default(),
             blobs: FxHashMap::default(),
+            sparse_count: 0,
             skipped: None,
             depth: 0,
             expansion: Expansion::default(),

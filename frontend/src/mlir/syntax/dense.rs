@@ -12,7 +12,7 @@ use super::{Attr, Kind, Parser, Result, Ty};
 
 /// The most elements of an attribute that is read as a list of integers.
 const MAX_LIST: usize = 1 << 16;
-/// The most elements of a `sparse<..>` constant, which is held with all its zeros.
+/// The most elements of a file's `sparse<..>` constants, which are held with all their zeros.
 const MAX_SPARSE: usize = 1 << 26;
 
 /// A resource, which is defined after its uses.
@@ -199,8 +199,9 @@ impl Parser<'_> {
             return Ok(Elements::Splat(0));
         }
         let count = sizes.iter().product::<i64>() as usize;
-        if count > MAX_SPARSE {
-            return Err(Diagnostic::error(format!("a sparse constant may have {MAX_SPARSE} elements")).at(start));
+        self.sparse_count += count;
+        if self.sparse_count > MAX_SPARSE {
+            return Err(Diagnostic::error(format!("sparse constants may have {MAX_SPARSE} elements in all")).at(start));
         }
         let point =
             |p: &mut Self| if p.is_at("[") { p.list("[]", Self::integer) } else { Ok(vec![p.integer()?; sizes.len()]) };

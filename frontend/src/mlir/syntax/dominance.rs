@@ -12,8 +12,6 @@ pub struct Dominators {
     pub rank: Vec<Option<usize>>,
     /// The blocks that each one immediately dominates, in `order`.
     pub children: Vec<Vec<usize>>,
-    /// The reached blocks that branch to each one, once per edge.
-    pub predecessors: Vec<Vec<usize>>,
 }
 
 impl Dominators {
@@ -43,7 +41,7 @@ impl Dominators {
         }
         let mut children = vec![Vec::new(); count];
         order.iter().skip(1).for_each(|&block| children[parents[block].unwrap_or(0)].push(block));
-        Dominators { order, rank, children, predecessors }
+        Dominators { order, rank, children }
     }
 }
 

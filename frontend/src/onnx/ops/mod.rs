@@ -94,7 +94,7 @@ pub fn find(op: &str) -> Option<Import> {
 }
 
 /// The name of every operator that can be imported, with its domain in front unless that is the standard one.
-pub fn operators() -> impl Iterator<Item = &'static str> {
+pub fn onnx_operators() -> impl Iterator<Item = &'static str> {
     FAMILIES.iter().copied().flatten().map(|&(name, _)| name)
 }
 
