@@ -10,6 +10,7 @@ mod llvm;
 mod outline;
 mod output;
 mod plan;
+mod polls;
 mod segments;
 mod target;
 mod translate;

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use isobit_ir::{Data, Diagnostic, FuncId, Inst, InstData, MAX_CALL_DEPTH, Module, Op, RegionData, Report};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::outline::{Outline, Shape, outline};
-use crate::segments;
+use crate::{polls, segments};
 
 /// What the blocks and branches of a region or a check add to a routine's size.
 const REGION_SIZE: usize = 6;
@@ -27,6 +27,7 @@ pub struct Plan<'m> {
     pub parallels: FxHashMap<(FuncId, Inst), LaunchId>,
     /// The launches that make up each function that was cut into segments.
     pub segments: FxHashMap<FuncId, Vec<LaunchId>>,
+    pub polled_loops: FxHashSet<(FuncId, Inst)>,
     pub constants: Vec<&'m Data>,
     pub constant_numbers: FxHashMap<&'m Data, usize>,
     /// What to report for each op that can fail.
@@ -72,6 +73,7 @@ impl<'m> Plan<'m> {
             launches: Vec::new(),
             parallels: FxHashMap::default(),
             segments: FxHashMap::default(),
+            polled_loops: FxHashSet::default(),
             constants: Vec::new(),
             constant_numbers: FxHashMap::default(),
             sites: Vec::new(),
@@ -128,6 +130,7 @@ impl Planner<'_> {
 
     fn visit_function(&mut self, func: FuncId) -> Result<usize, Report> {
         let function = &self.plan.module.functions[func];
+        self.plan.polled_loops.extend(polls::polled_loops(function).into_iter().map(|inst| (func, inst)));
         let segments = segments::cut(function);
         if segments.is_empty() {
             return self.visit(func, &function[function.body]);

@@ -83,6 +83,8 @@ impl Module {
 }
 
 impl Function {
+    pub const HELPER_PREFIX: &str = "isobit.";
+
     pub fn new(name: impl Into<String>) -> Function {
         let mut regions = PrimaryMap::new();
         let body = regions.push(RegionData::default());
@@ -95,6 +97,12 @@ impl Function {
             insts: PrimaryMap::new(),
             regions,
         }
+    }
+
+    /// Whether a pass generated the function. It calls nothing, so a call to it does not count as nesting.
+    pub fn is_helper(&self) -> bool {
+        self.name.starts_with(Function::HELPER_PREFIX)
+            && !self.contains(self.body, &|inst| matches!(inst.op, Op::Call(_)))
     }
 
     pub fn add_param(&mut self, region: Region, ty: Type) -> Value {

@@ -14,7 +14,7 @@ impl Helpers {
 
     /// The helper of this name, which returns nothing. `build` fills it in the first time.
     pub fn get(&mut self, name: &str, build: impl FnOnce(&mut Builder)) -> FuncId {
-        let name = format!("isobit.{name}");
+        let name = format!("{}{name}", Function::HELPER_PREFIX);
         let position = self.functions.iter().position(|func| func.name == name).unwrap_or_else(|| {
             let mut builder = Builder::new(name);
             build(&mut builder);

@@ -1,4 +1,4 @@
-//! Lets Ctrl-C stop a call.
+//! Lets Ctrl-C stop a call or a compilation.
 //!
 //! Python's handler only notes the signal for later, so ours goes in front of it. `signal.signal` removes ours, and
 //! looking costs a system call, so calls look once per tick of the coarse clock.
@@ -9,6 +9,7 @@ use std::ptr::{null, null_mut};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicUsize};
 
+use isobit::{Observer, Phase, Report};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
@@ -33,6 +34,15 @@ pub fn arm(py: Python) -> Option<&'static AtomicI32> {
     }
     INTERRUPTED.store(0, Relaxed);
     IS_ARMED.load(Relaxed).then_some(&INTERRUPTED)
+}
+
+/// Ends a compilation after the phase in which the flag from [`arm`] is set.
+pub struct StopIfSet(pub Option<&'static AtomicI32>);
+
+impl Observer for StopIfSet {
+    fn after(&self, _: Phase) -> Result<(), Report> {
+        if self.0.is_some_and(|flag| flag.load(Relaxed) != 0) { Err(Report::new("interrupted")) } else { Ok(()) }
+    }
 }
 
 /// What to raise after an interrupted call. Running Python's handler also clears its note of the signal.

@@ -51,8 +51,9 @@ impl Program {
     }
 
     fn compile(&self, py: Python, target_cpu: &str, cache: bool) -> PyResult<Executable> {
+        let stop = interrupt::StopIfSet(interrupt::arm(py));
         slowly(py, || {
-            let pipeline = Pipeline { target: target_cpu.parse()?, ..Pipeline::default() };
+            let pipeline = Pipeline { target: target_cpu.parse()?, observer: Some(&stop), ..Pipeline::default() };
             let compile = if cache { Pipeline::compile_cached } else { Pipeline::compile };
             compile(&pipeline, self.0.clone()).map(Executable::native)
         })
@@ -119,9 +120,11 @@ fn trim_memory() {
     isobit_runtime::trim_memory();
 }
 
-/// Compiles, loads or saves while other Python threads run.
+/// Compiles, loads or saves while other Python threads run. A Ctrl-C in that time comes before any error.
 fn slowly<T: Send>(py: Python, work: impl FnOnce() -> Result<T, Report> + Send) -> PyResult<T> {
-    py.detach(work).map_err(|report| exception(py, "CompileError", &report))
+    let outcome = py.detach(work);
+    py.check_signals()?;
+    outcome.map_err(|report| exception(py, "CompileError", &report))
 }
 
 /// An instance of one of the classes in `isobit/_errors.py`.

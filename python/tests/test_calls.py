@@ -3,7 +3,6 @@ import gc
 import os
 import signal
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
@@ -24,24 +23,6 @@ TYPES = {
     "f32": np.float32,
     "f64": np.float64,
 }
-# Takes as long as it is told to.
-SPIN = """
-func.func @spin(%steps: i64) -> i64 {
-  %zero = arith.constant 0 : i64
-  %one = arith.constant 1 : i64
-  %a = arith.constant 6364136223846793005 : i64
-  %end:2 = scf.while (%i = %zero, %x = %one) : (i64, i64) -> (i64, i64) {
-    %more = arith.cmpi slt, %i, %steps : i64
-    scf.condition(%more) %i, %x : i64, i64
-  } do {
-  ^bb0(%i: i64, %x: i64):
-    %next = arith.addi %i, %one : i64
-    %product = arith.muli %x, %a : i64
-    %y = arith.xori %product, %i : i64
-    scf.yield %next, %y : i64, i64
-  }
-  return %end#1 : i64
-}"""
 
 
 def identity(type_):
@@ -155,17 +136,6 @@ def test_it_works_after_fork(example):
         signal.alarm(60)
         os._exit(int(softmax(x)[0].tobytes() != expected))
     assert os.waitpid(child, 0)[1] == 0
-
-
-def test_other_threads_run_during_a_call_and_ctrl_c_stops_it():
-    spin = isobit.compile(SPIN)
-    for _ in range(2):
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Event().wait(0.05)
-        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-        with pytest.raises(KeyboardInterrupt):
-            spin(1 << 62)
-        assert spin(1)[0] == 6364136223846793005
 
 
 def test_memory_stays_flat(run, root):

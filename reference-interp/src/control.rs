@@ -29,7 +29,7 @@ impl Frame<'_, '_> {
                 }
             }
             Op::Call(callee) => {
-                if self.call.depth == MAX_CALL_DEPTH {
+                if self.call.depth >= MAX_CALL_DEPTH && !self.call.module.functions[*callee].is_helper() {
                     return Err(Stop::exhausted(format!("calls are nested more than {MAX_CALL_DEPTH} deep")));
                 }
                 let arguments = self.take(operands, &self.lifetimes.consumed[id]);

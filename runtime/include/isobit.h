@@ -114,8 +114,8 @@ struct isobit_context {
   int64_t ticks;
   /* How many threads may run tasks: at least 1, and the same throughout a call. */
   int64_t threads;
-  /* Never null. Once what it points at is not 0, a while loop returns ISOBIT_FAILED in place of its next iteration,
-   * leaving `error` alone. */
+  /* Never null. Once what it points at is not 0, code returns ISOBIT_FAILED in place of its next call or its next
+   * iteration of a while loop or an outer for loop, leaving `error` alone. */
   const volatile int32_t *interrupted;
 
   /* Undefined memory for `count` elements, with one reference. Null if there is no such memory, which covers a count

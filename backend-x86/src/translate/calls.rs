@@ -84,7 +84,10 @@ impl<'c> Translator<'c, '_> {
 
     pub(super) fn call(&self, inst: Inst, callee: FuncId) -> Vec<Val<'c>> {
         let (emit, data, depth) = (&self.emit, &self.func[inst], self.depth());
-        self.check(inst, emit.compare(IntPredicate::ULT, depth, emit.index(MAX_CALL_DEPTH as usize)), &[]);
+        if !self.plan.module.functions[callee].is_helper() {
+            self.check(inst, emit.compare(IntPredicate::ULT, depth, emit.index(MAX_CALL_DEPTH as usize)), &[]);
+            self.fail_if_interrupted();
+        }
         let types = part_types(emit.context, self.target, self.func, &data.results);
         let record = self.scratch_record(0, types.iter().copied());
         let leading = vec![self.context(), record, emit.binary(Opcode::Add, depth, emit.index(1))];

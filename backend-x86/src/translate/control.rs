@@ -21,9 +21,13 @@ impl<'c> Translator<'c, '_> {
         results
     }
 
-    pub(super) fn for_loop(&self, inst: &InstData) -> Vec<Val<'c>> {
+    pub(super) fn for_loop(&self, id: Inst) -> Vec<Val<'c>> {
+        let inst = &self.func[id];
         let bounds = [0, 1, 2].map(|position| self.value(inst.operands[position]));
         self.emit.count(bounds, self.parts(&inst.operands[3..]), |index, carried| {
+            if self.plan.polled_loops.contains(&(self.func_id, id)) {
+                self.fail_if_interrupted();
+            }
             self.region(&self.func[inst.regions[0]], [vec![index], carried].concat())
         })
     }
@@ -38,12 +42,17 @@ impl<'c> Translator<'c, '_> {
         emit.branch(results.remove(0), body, end);
 
         emit.enter(body);
-        let flag = emit.load(emit.pointer_type(), self.context_field(offset_of!(isobit_context, interrupted)));
-        self.pass_on_failure(emit.load_shared(Scalar::I32, flag));
+        self.fail_if_interrupted();
         carried.add(&emit.edge(self.region(&self.func[inst.regions[1]], results.clone())));
         emit.jump(top);
         emit.enter(end);
         results
+    }
+
+    pub(super) fn fail_if_interrupted(&self) {
+        let emit = &self.emit;
+        let flag = emit.load(emit.pointer_type(), self.context_field(offset_of!(isobit_context, interrupted)));
+        self.pass_on_failure(emit.load_shared(Scalar::I32, flag));
     }
 
     /// Unless `condition` holds, fails at the site of `inst` and reports `values`.

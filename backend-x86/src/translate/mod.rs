@@ -108,7 +108,7 @@ impl<'c> Translator<'c, '_> {
             Op::Constant(_) if matches!(self.role, Role::Task(_)) => {}
             Op::Assert(_) => self.check(inst, self.value(operands[0]), &operands[1..]),
             Op::If => self.bind_parts(&data.results, self.if_else(data)),
-            Op::For(_) => self.bind_parts(&data.results, self.for_loop(data)),
+            Op::For(_) => self.bind_parts(&data.results, self.for_loop(inst)),
             Op::While => self.bind_parts(&data.results, self.while_loop(data)),
             Op::Select => self.bind_parts(&data.results, self.select(operands)),
             Op::Parallel => self.parallel(inst),

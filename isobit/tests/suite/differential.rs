@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use isobit_difftest::{Setup, Source, Subject, Worker, WorkerCommand, check};
 use libtest_mimic::{Failed, Trial};
 use serde_json::Value;
 
@@ -14,6 +15,7 @@ const TESTS: &[(&str, Test)] = &[
     ("onnx_campaign", |folder| clean_campaign(folder, "--seed=1 --onnx")),
     ("shards_and_restarts_change_nothing", shards_and_restarts_change_nothing),
     ("planted_fault_is_shrunk_and_replayed", planted_fault_is_shrunk_and_replayed),
+    ("workers_retire", workers_retire),
     ("check_draws_related_sizes", check_draws_related_sizes),
     ("check_names_the_pass_and_the_op", check_names_the_pass_and_the_op),
     ("check_fails_if_all_calls_are_refused", check_fails_if_all_calls_are_refused),
@@ -73,6 +75,20 @@ fn planted_fault_is_shrunk_and_replayed(folder: &Path) -> Result<(), Failed> {
     assert!(finding["ops"].as_u64() <= Some(10), "{finding}");
     let (_, replayed) = isobit(folder, &format!("fuzz --replay=findings/{name}"), 1)?;
     assert!(replayed.contains("in `bufferize`"), "{replayed}");
+    Ok(())
+}
+
+fn workers_retire(folder: &Path) -> Result<(), Failed> {
+    let starts = folder.join("starts");
+    let script = r#"echo >> "$0" && exec "$1" worker"#;
+    let arguments = vec!["-c".into(), script.into(), starts.clone().into(), env!("CARGO_BIN_EXE_isobit").into()];
+    let mut worker = Worker::new(WorkerCommand { program: "sh".into(), arguments });
+    for job in 0..65 {
+        let source = Source::Text("func.func @f(%x: i8) -> i8 { return %x : i8 }".into());
+        let setup = Setup { subject: Subject::Native, target: "native".into(), task_work: None, planted: None };
+        assert_eq!(check(&mut worker, source, None, setup, Some(1), job)?.counts.agreed, 1);
+        assert_eq!(fs::metadata(&starts)?.len(), 1 + job / 64, "a process does 64 jobs");
+    }
     Ok(())
 }
 

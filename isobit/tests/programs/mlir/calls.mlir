@@ -76,3 +76,28 @@ func.func @stateful() -> (tensor<2xi64>, tensor<2xi64>) {
   %after = ml_program.global_load @state : tensor<2xi64>
   return %before, %after : tensor<2xi64>, tensor<2xi64>
 }
+
+// The calls that the compiler makes for a matrix product do not count toward the limit.
+// CALL: deep_product
+// INPUT: i64=256
+// INPUT: 40x40xf32=1
+// OUTPUT: 40x40xf32=41
+
+// CALL: deep_product
+// INPUT: i64=257
+// INPUT: 40x40xf32=1
+// ERROR: calls are nested more than 256 deep
+func.func @deep_product(%depth: index, %x: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %is_deepest = arith.cmpi eq, %depth, %zero : index
+  %result = scf.if %is_deepest -> tensor<?x?xf32> {
+    %product = linalg.matmul ins(%x, %x : tensor<?x?xf32>, tensor<?x?xf32>) outs(%x : tensor<?x?xf32>) -> tensor<?x?xf32>
+    scf.yield %product : tensor<?x?xf32>
+  } else {
+    %less = arith.subi %depth, %one : index
+    %inner = func.call @deep_product(%less, %x) : (index, tensor<?x?xf32>) -> tensor<?x?xf32>
+    scf.yield %inner : tensor<?x?xf32>
+  }
+  return %result : tensor<?x?xf32>
+}
