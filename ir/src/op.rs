@@ -45,6 +45,8 @@ pub enum Op {
     Tick,
     /// How many threads may run tasks. No result may depend on it.
     Threads,
+    /// `[label]`: the processor's time stamp, for profiles. The label only marks the place. The interpreter gives 0.
+    Clock,
 
     // Control.
     /// `[condition, values..]`: ends the call with this message unless the condition holds. Each `{}` in the
@@ -213,7 +215,7 @@ impl Op {
             | Lane => Effect::Pure,
             Assert(_) | While => Effect::Checks,
             Alloc | StackAlloc(_) | Clone | Load => Effect::Reads,
-            Tick | Call(_) | Reuse | Retain | Release | Store | Prefetch | SortInto => Effect::Writes,
+            Tick | Clock | Call(_) | Reuse | Retain | Release | Store | Prefetch | SortInto => Effect::Writes,
         }
     }
 

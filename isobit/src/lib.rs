@@ -18,6 +18,7 @@ mod cache;
 pub mod command;
 mod executable;
 mod pipeline;
+mod profile;
 mod program;
 mod stack;
 
@@ -26,5 +27,6 @@ pub use executable::Executable;
 pub use isobit_backend_x86::{Format, Target, replace_file};
 pub use isobit_runtime::{CallError, CallOptions, DType, Module, Report, Signature, Tensor, View};
 pub use pipeline::{Observer, Phase, Pipeline};
+pub use profile::{KernelProfile, Profiler};
 pub use program::Program;
 pub use stack::on_large_stack;

@@ -33,10 +33,16 @@ pub struct Phase<'a> {
 
 impl Pipeline<'_> {
     /// Compiles the program and loads the result.
-    pub fn compile(&self, program: Program) -> Result<Module, Report> {
+    pub fn compile(&self, mut program: Program) -> Result<Module, Report> {
+        self.optimize(&mut program)?;
+        self.compile_lowered(&program)
+    }
+
+    /// For a program that has been through the whole midend.
+    pub(crate) fn compile_lowered(&self, program: &Program) -> Result<Module, Report> {
         let folder = temporary_folder()?;
         let path = folder.path().join("module.so");
-        self.emit(program, Format::SharedLibrary, &path)?;
+        self.run_backend(program, Format::SharedLibrary, &path)?;
         Module::load(path)
     }
 
@@ -50,8 +56,12 @@ impl Pipeline<'_> {
 
     /// Compiles the program to a file. One that is already there is replaced in one step, or left as it was.
     pub fn emit(&self, mut program: Program, format: Format, path: &Path) -> Result<(), Report> {
+        self.optimize(&mut program)?;
+        self.run_backend(&program, format, path)
+    }
+
+    fn run_backend(&self, program: &Program, format: Format, path: &Path) -> Result<(), Report> {
         on_large_stack(|| {
-            self.optimize(&mut program)?;
             let start = Instant::now();
             isobit_backend_x86::compile(&program.ir, &self.target, format, path)?;
             self.observe(Phase { name: "backend", time: start.elapsed(), ir: None })

@@ -12,6 +12,7 @@ mod idioms;
 mod lower;
 mod nesting;
 mod ownership;
+pub mod profile;
 mod reductions;
 mod rewriter;
 mod simplify;

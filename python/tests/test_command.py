@@ -165,6 +165,55 @@ def test_bench(isobit):
     assert "index 3" in isobit("bench", "lookup.mlir", TABLE, "--input=1xi64=3", status=1)
 
 
+def test_a_profile_counts_each_kernels_work(isobit):
+    graph = """<ir_version: 10, opset_import: ["": 20]>
+        g (float[m,k] a, float[k,n] b, double[c] x) => (float[m,n] y, double[c] z) <int64 axis = {0}> {
+            y = MatMul(a, b) z = CumSum(x, axis) }"""
+    onnx.save(onnx.parser.parse_model(graph), "two.onnx")
+    inputs = ["--input=300x200xf32=1", "--input=200x100xf32=1", "--input=5xf64=1"]
+    words = ["bench", "two.onnx", *inputs, "--profile", "--time=0.05"]
+    product, scan = json.loads(isobit(*words, "--json", "--threads=2"))["kernels"]
+    assert [[op["name"] for op in kernel["ops"]] for kernel in (product, scan)] == [["MatMul"], ["CumSum"]]
+    assert (product["operations"], product["bytes"]) == (2 * 300 * 200 * 100, 4 * (300 * 200 + 200 * 100 + 300 * 100))
+    assert product["vectorized"] and product["parallel"] and product["median_ns"] > 0
+    assert (scan["runs"], scan["bytes"], scan["parallel"]) == (1, 80, False)
+    assert not json.loads(isobit(*words, "--json", "--threads=1"))["kernels"][0]["parallel"]
+    assert isobit(*words).splitlines()[2].endswith("MatMul")
+
+
+def test_a_profile_follows_loops_and_recursion(isobit):
+    program = """func.func @halve(%x: tensor<?xf32>, %times: index, %again: i1) -> tensor<?xf32> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %no = arith.constant false
+      %roots = scf.for %i = %c0 to %times step %c1 iter_args(%y = %x) -> tensor<?xf32> {
+        %z = math.sqrt %y : tensor<?xf32>
+        scf.yield %z : tensor<?xf32>
+      }
+      %result = scf.if %again -> tensor<?xf32> {
+        %more = func.call @halve(%roots, %times, %no) : (tensor<?xf32>, index, i1) -> tensor<?xf32>
+        scf.yield %more : tensor<?xf32>
+      } else {
+        scf.yield %roots : tensor<?xf32>
+      }
+      return %result : tensor<?xf32>
+    }"""
+    for again, count in [(0, 1), (1, 2)]:
+        inputs = ["--input=100xf32=2", "--input=3", f"--input={again}"]
+        report = isobit("bench", "-", *inputs, "--profile", "--json", "--time=0.01", input=program)
+        kernels = json.loads(report)["kernels"]
+        assert len(kernels) == count and (kernels[0]["runs"], kernels[0]["operations"]) == (3, 300)
+        assert kernels[0]["ops"] == [{"line": 6, "name": "math.sqrt"}]
+
+
+def test_a_profile_needs_the_source(isobit):
+    isobit("compile", "lookup.mlir", "-o", "lookup.so")
+    isobit("compile", "softmax.mlir", "-o", "lowered.mlir", "--emit=ir")
+    assert "already compiled" in isobit("bench", "lookup.so", TABLE, IDS, "--profile", status=1)
+    assert "interpreter" in isobit("bench", "lookup.mlir", TABLE, IDS, "--profile", "--engine=interp", status=1)
+    assert "already lowered" in isobit("bench", "lowered.mlir", "--input=2x2xf32", "--profile", status=1)
+
+
 def test_opt(isobit, run):
     imported = isobit("opt", "lookup.mlir", "-generate-runtime-verification")
     assert "assert" in imported and isobit("opt", input=imported) == imported

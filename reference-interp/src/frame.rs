@@ -122,6 +122,7 @@ impl Frame<'_, '_> {
         match inst.op {
             Op::Seed => self.set_scalar(inst.results[0], self.call.options.seed),
             Op::Threads => self.set_scalar(inst.results[0], self.call.options.threads as u64),
+            Op::Clock => self.set_scalar(inst.results[0], 0),
             Op::Tick => {
                 self.set_scalar(inst.results[0], self.call.ticks);
                 self.call.ticks += 1;

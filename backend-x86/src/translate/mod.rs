@@ -25,7 +25,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::masks::held_as;
 use crate::Target;
-use crate::llvm::{Emitter, Ty, Val, llvm_type};
+use crate::llvm::{Emitter, Ty, Val, llvm_type, result_of};
 use crate::outline::uniform_bits;
 use crate::plan::{Plan, Role, RoutineId};
 
@@ -138,6 +138,7 @@ impl<'c> Translator<'c, '_> {
             Op::Libm(function) => self.libm(*function, operands, ty),
             Op::Seed => self.seed(),
             Op::Tick => self.tick(),
+            Op::Clock => result_of(emit.call_intrinsic("llvm.readcyclecounter", &[], &[])),
             Op::Threads => self.threads(),
             Op::Constant(data) => self.constant_address(data),
             Op::StackAlloc(count) => self.stack_buffer(ty.element(), *count),

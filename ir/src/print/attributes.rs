@@ -14,6 +14,7 @@ pub const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Seed, "isobit.seed"),
     (Op::Tick, "isobit.tick"),
     (Op::Threads, "isobit.threads"),
+    (Op::Clock, "isobit.clock"),
     (Op::Parallel, "isobit.parallel"),
     (Op::ArgMax, "isobit.argmax"),
     (Op::FromElements, "isobit.from_elements"),

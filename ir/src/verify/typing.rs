@@ -49,6 +49,7 @@ pub(super) fn check(module: &Module, func: &Function, inst: &InstData) -> Check 
         }
         Op::Cast(cast) => typing.cast(*cast),
         Op::Seed | Op::Tick | Op::Threads => typing.is(&[], &[INDEX]),
+        Op::Clock => typing.is(&[INDEX], &[INDEX]),
 
         Op::Assert(_) => {
             require(operands.len() <= 1 + MAX_ASSERT_VALUES, "it reports too many values")?;

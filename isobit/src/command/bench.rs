@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use serde_json::json;
 
-use super::print;
 use super::source::{Call, Prepared};
+use super::{print, profile};
 use crate::{CallError, Executable, Report, Tensor, View};
 
 /// Calls are timed in batches at least this long, so that reading the clock does not count.
@@ -23,14 +23,21 @@ pub struct Bench {
     /// How long to measure, after a fifth as long to warm up
     #[arg(long, value_name = "SECONDS", default_value = "0.5", value_parser = parse_seconds)]
     time: Duration,
-    /// Print one JSON object: median_ns, min_ns, max_ns and calls
+    /// Print one JSON object: median_ns, min_ns, max_ns, calls, and with --profile kernels
     #[arg(long)]
     json: bool,
+    /// Also list the kernels, each with its time, its speed and the source's ops
+    #[arg(long)]
+    profile: bool,
 }
 
 impl Bench {
     pub fn execute(self) -> Result<(), Report> {
-        let Prepared { executable, entry, mut arguments, options } = self.call.prepare()?;
+        let (Prepared { executable, entry, mut arguments, options }, profiler) = if self.profile {
+            self.call.prepare_to_profile().map(|(prepared, profiler)| (prepared, Some(profiler)))?
+        } else {
+            (self.call.prepare()?, None)
+        };
         let (batch, mut times) = if let Executable::Native(module) = &executable {
             let (entry, views) = (module.entry_at(entry), arguments.iter_mut().map(Tensor::view_mut));
             let views: Vec<View> = views.collect();
@@ -42,11 +49,17 @@ impl Bench {
         let [min, median, max] =
             [0, times.len() / 2, times.len() - 1].map(|at| times[at].as_nanos() as f64 / batch as f64);
         let calls = batch * times.len();
+        let kernels = profiler.map(|profiler| profiler.run(arguments, &options, self.time)).transpose()?;
         if self.json {
-            return print(json!({ "median_ns": median, "min_ns": min, "max_ns": max, "calls": calls }));
+            let mut object = json!({ "median_ns": median, "min_ns": min, "max_ns": max, "calls": calls });
+            if let Some(kernels) = kernels {
+                object["kernels"] = profile::to_json(&kernels);
+            }
+            return print(object);
         }
         let [min, median, max] = [min, median, max].map(|nanoseconds| Duration::from_nanos(nanoseconds.round() as u64));
-        print(format_args!("median {median:.2?}, min {min:.2?}, max {max:.2?} over {calls} calls"))
+        print(format_args!("median {median:.2?}, min {min:.2?}, max {max:.2?} over {calls} calls"))?;
+        kernels.map_or(Ok(()), |kernels| print(profile::table(kernels)))
     }
 }
 

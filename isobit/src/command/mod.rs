@@ -8,6 +8,7 @@ mod info;
 mod inputs;
 mod opt;
 mod passes;
+mod profile;
 mod results;
 mod run;
 mod source;

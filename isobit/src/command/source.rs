@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args, ValueEnum, ValueHint};
 
 use super::watch::Watch;
 use super::{error_with_help, inputs};
-use crate::{CallOptions, Executable, Module, Program, Report, Target, Tensor};
+use crate::{CallOptions, Executable, Module, Profiler, Program, Report, Target, Tensor};
 
 /// What `run` and `bench` share.
 #[derive(Args)]
@@ -71,7 +71,10 @@ pub struct Prepared {
 
 impl Call {
     pub fn prepare(&self) -> Result<Prepared, Report> {
-        let executable = self.executable()?;
+        self.bind(self.executable()?)
+    }
+
+    fn bind(&self, executable: Executable) -> Result<Prepared, Report> {
         let entry = executable.select(self.function.as_deref())?;
         let arguments = inputs::read_arguments(&self.inputs, &executable.entries()[entry].1.inputs)?;
         let threads = self.threads.map_or(usize::from(self.device.as_deref() == Some("local-sync")), usize::from);
@@ -83,8 +86,26 @@ impl Call {
         })
     }
 
+    /// Like [`Call::prepare`], with a second build of the function that measures its kernels.
+    pub fn prepare_to_profile(&self) -> Result<(Prepared, Profiler), Report> {
+        if self.engine == Engine::Interp {
+            return Err(error_with_help(
+                "the interpreter has no kernels to profile".into(),
+                "leave out --engine=interp",
+            ));
+        }
+        let watch = Watch::default();
+        let program = watch.import(self.path())?;
+        let prepared = self.bind(self.compile(&watch, program.clone())?)?;
+        Ok((prepared, Profiler::new(&watch.pipeline(&self.target.cpu), program, self.function.as_deref())?))
+    }
+
+    fn path(&self) -> &Path {
+        self.program.as_ref().or(self.module.as_ref()).expect("clap requires one")
+    }
+
     fn executable(&self) -> Result<Executable, Report> {
-        let path = self.program.as_ref().or(self.module.as_ref()).expect("clap requires one");
+        let path = self.path();
         if self.engine == Engine::Interp {
             return read_program(path).map(Executable::Interpreted);
         }
@@ -92,7 +113,11 @@ impl Call {
             return Module::load(path).map(Executable::Native);
         }
         let watch = Watch::default();
-        let (program, pipeline) = (watch.import(path)?, watch.pipeline(&self.target.cpu));
+        self.compile(&watch, watch.import(path)?)
+    }
+
+    fn compile(&self, watch: &Watch, program: Program) -> Result<Executable, Report> {
+        let pipeline = watch.pipeline(&self.target.cpu);
         let module = if self.no_cache { pipeline.compile(program) } else { pipeline.compile_cached(program) };
         module.map(Executable::Native)
     }
