@@ -34,6 +34,8 @@ pub enum Op {
     Select,
     /// `[a, b, c]`: `a * b + c`, rounded once.
     Fma,
+    /// `[a, b, c]`, all `i32`: `c` plus the products of the four unsigned bytes of `a` and the signed ones of `b`.
+    DotBytes,
     Cast(Cast),
     /// A function that [`math`](crate::math) defines in terms of the other scalar ops.
     Math(MathFn),
@@ -192,8 +194,8 @@ impl Op {
     pub fn effect(&self) -> Effect {
         use Op::*;
         match self {
-            Const(_) | Unary(_) | Binary(_) | Compare(_) | Select | Fma | Cast(_) | Math(_) | Seed | Threads
-            | Dim(_) | Splat | Iota | FirstLanes | MaskBits | Shuffle(_) | Compress => Effect::Speculatable,
+            Const(_) | Unary(_) | Binary(_) | Compare(_) | Select | Fma | DotBytes | Cast(_) | Math(_) | Seed
+            | Threads | Dim(_) | Splat | Iota | FirstLanes | MaskBits | Shuffle(_) | Compress => Effect::Speculatable,
             Libm(_)
             | If
             | For(_)

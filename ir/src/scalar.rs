@@ -137,6 +137,13 @@ pub fn fma(ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
     on_floats!(ty, |a, b, c| a.mul_add(b, c))
 }
 
+#[inline]
+pub fn dot_bytes(a: u64, b: u64, c: u64) -> u64 {
+    let pairs = (a as u32).to_le_bytes().into_iter().zip((b as u32).to_le_bytes());
+    let sum = pairs.fold(c as i32, |sum, (a, b)| sum.wrapping_add(i32::from(a) * i32::from(b as i8)));
+    Scalar::I32.wrap(sum as u64)
+}
+
 impl Unary {
     pub fn is_float(self) -> bool {
         self < Self::Popcount

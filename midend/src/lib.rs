@@ -3,12 +3,15 @@
 //! No pass changes a bit of any result, so the interpreter can run the module after each one.
 
 mod analysis;
+mod array;
+mod bytes;
 mod calls;
 mod context;
 mod dead_code;
 mod fuse;
 mod helpers;
 mod idioms;
+mod layouts;
 mod lower;
 mod nesting;
 mod ownership;
@@ -50,7 +53,9 @@ pub const PIPELINE: &[Pass] = &[
         about: "turn a count and a scatter into a compaction",
         run: idioms::find_compactions,
     },
+    Pass { name: "group-bytes", about: "multiply and add bytes four at a time", run: bytes::group_bytes },
     FUSE,
+    Pass { name: "choose-layouts", about: "keep channels last between contractions", run: layouts::choose_layouts },
     Pass { name: "form-kernels", about: "run row-wise chains one row at a time", run: fuse::form_kernels },
     SIMPLIFY,
     Pass { name: "fuse-row-blocks", about: "run attention one block of rows at a time", run: fuse::fuse_row_blocks },

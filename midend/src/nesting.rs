@@ -2,7 +2,7 @@
 
 use std::ops::DerefMut;
 
-use isobit_ir::{Builder, LoopKind, Op, Value, Values};
+use isobit_ir::{Builder, LoopKind, Op, Predicate, Value, Values};
 
 pub trait Nesting: DerefMut<Target = Builder> + Sized {
     fn nest(&mut self, op: Op, operands: &[Value], body: impl FnOnce(&mut Self, &[Value]) -> Values) -> Values {
@@ -79,6 +79,14 @@ pub trait Nesting: DerefMut<Target = Builder> + Sized {
             body(this, index);
             Values::new()
         });
+    }
+
+    fn all_positive(&mut self, sizes: &[Value]) -> Value {
+        let (zero, always) = (self.index(0), self.bool(true));
+        sizes.iter().fold(always, |all, &size| {
+            let is_positive = self.compare(Predicate::LtS, zero, size);
+            self.and(all, is_positive)
+        })
     }
 
     fn up_to(&mut self, end: Value) -> Span {

@@ -30,6 +30,7 @@ impl Case {
             Op::Compare(predicate) => predicate.apply(ty, bits[0], bits[1]).into(),
             Op::Cast(cast) => cast.apply(ty, self.result, bits[0]),
             Op::Fma => fma(ty, bits[0], bits[1], bits[2]),
+            Op::DotBytes => isobit_ir::scalar::dot_bytes(bits[0], bits[1], bits[2]),
             Op::Libm(function) => function.apply_libm(ty, bits),
             Op::Select => bits[2 - bits[0] as usize],
             _ => unreachable!(),
@@ -210,8 +211,9 @@ fn casts() {
 }
 
 #[test]
-fn select_fma_and_libm() {
+fn select_multiply_adds_and_libm() {
     let mut cases = Scalar::ALL.map(|ty| Case::new(Op::Select, &[Scalar::I1, ty, ty], ty)).to_vec();
+    cases.push(Case::new(Op::DotBytes, &[Scalar::I32; 3], Scalar::I32));
     for ty in FLOATS {
         cases.push(Case::new(Op::Fma, &[ty; 3], ty));
         cases.push(Case::new(Op::Libm(MathFn::Tan), &[ty], ty));

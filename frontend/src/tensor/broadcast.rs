@@ -39,17 +39,22 @@ pub fn map_onto<const N: usize, E: Arith>(
     mut element: impl FnMut(&mut Builder, [Num; N]) -> E,
 ) -> Result<Tensor, Diagnostic> {
     let sizes = operands[0].sizes(b);
+    check_broadcast_onto(b, &operands, &sizes)?;
+    Ok(generate(b, dtype, &sizes, |b, at| {
+        let elements = operands.map(|operand| operand.broadcast_at(&sizes, at).emit(b));
+        element(b, elements)
+    }))
+}
+
+pub(super) fn check_broadcast_onto(b: &mut Builder, operands: &[Tensor], sizes: &[Value]) -> Result<(), Diagnostic> {
     for operand in operands {
         if operand.rank(b) > sizes.len() {
             let message = format!("a tensor of rank {} does not broadcast to rank {}", operand.rank(b), sizes.len());
             return Err(Diagnostic::error(message));
         }
-        operand.check_broadcasts_to(b, &sizes);
+        operand.check_broadcasts_to(b, sizes);
     }
-    Ok(generate(b, dtype, &sizes, |b, at| {
-        let elements = operands.map(|operand| operand.broadcast_at(&sizes, at).emit(b));
-        element(b, elements)
-    }))
+    Ok(())
 }
 
 /// The sizes that two shapes broadcast to, aligned at their ends. Checks that they do.

@@ -2,7 +2,7 @@
 
 use isobit_ir::{Builder, DType, Diagnostic, Value, Values};
 
-use super::broadcast::broadcast_indices;
+use super::broadcast::{broadcast_indices, check_broadcast_onto};
 use super::{Arith, Num, Tensor, broadcast_sizes, check_equal, generate_rolled};
 
 /// `init` plus the products of `factors` over all indices below `extents`, in row-major order.
@@ -30,7 +30,19 @@ pub fn contract<L: Arith, R: Arith>(
 
 /// NumPy's `matmul`, accumulated from zero in the computed type of `dtype` and rounded to it.
 pub fn matmul(b: &mut Builder, dtype: DType, left: Tensor, right: Tensor) -> Result<Tensor, Diagnostic> {
+    centered_matmul(b, dtype, [left, right], [None, None])
+}
+
+/// [`matmul`] of operands less their zero points, which have to broadcast to them.
+pub fn centered_matmul(
+    b: &mut Builder,
+    dtype: DType,
+    operands @ [left, right]: [Tensor; 2],
+    zeros: [Option<Tensor>; 2],
+) -> Result<Tensor, Diagnostic> {
     let (left_sizes, right_sizes) = (left.sizes(b), right.sizes(b));
+    check_broadcast_onto(b, zeros[0].as_slice(), &left_sizes)?;
+    check_broadcast_onto(b, zeros[1].as_slice(), &right_sizes)?;
     if left_sizes.is_empty() || right_sizes.is_empty() {
         return Err(Diagnostic::error("a matrix product needs operands of rank 1 or more"));
     }
@@ -48,8 +60,12 @@ pub fn matmul(b: &mut Builder, dtype: DType, left: Tensor, right: Tensor) -> Res
         let (row, column) = inner.split_at(rows.len());
         let left_outer = broadcast_indices(b, left_batch, &batch, outer);
         let right_outer = broadcast_indices(b, right_batch, &batch, outer);
-        contract(b, 0.cast(dtype), depth, |_, k| {
-            (left.at(&[&left_outer, row, k].concat()), right.at(&[&right_outer, k, column].concat()))
+        contract(b, 0.cast(dtype), depth, |b, k| {
+            let mut factor = |side: usize, at: Vec<Value>| {
+                let Some(zero) = zeros[side] else { return operands[side].at(&at) };
+                operands[side].at(&at).cast(dtype) - zero.broadcast_at(&operands[side].sizes(b), &at).cast(dtype)
+            };
+            (factor(0, [&left_outer, row, k].concat()), factor(1, [&right_outer, k, column].concat()))
         })
     }))
 }

@@ -29,7 +29,7 @@ mod window;
 
 pub use broadcast::{broadcast_indices, broadcast_sizes, map, map_all, map_onto};
 use bytes::Bytes;
-pub use contract::{contract, matmul};
+pub use contract::{centered_matmul, contract, matmul};
 pub use convert::{computed_as, dtype_of};
 pub use convolution::Convolution;
 pub use expr::{Arith, Expr, Num, guarded, ix, select};

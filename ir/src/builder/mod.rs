@@ -162,8 +162,8 @@ impl Builder {
         }
         let depth = if effect == Effect::Speculatable {
             self.deepest(&key.1, if ty.is_vector() { self.scope().task_depth } else { 0 })
-        } else if key.0 == Op::Reshape {
-            // A reshape is free, and its readers are easier to analyse if it is outside their loops.
+        } else if matches!(key.0, Op::Reshape | Op::Constant(_)) && ty.is_tensor() {
+            // These are free, and their readers are easier to analyse if they are outside their loops.
             let is_unguarded_loop =
                 |&depth: &usize| self.scopes[depth].computes_elements && !self.scopes[depth].is_guarded;
             self.deepest(&key.1, (0..=self.depth()).rfind(|depth| !is_unguarded_loop(depth)).unwrap_or(0))

@@ -71,6 +71,10 @@ impl Builder {
         self.op(Op::Fma, &[a, b, c], self.ty(a))
     }
 
+    pub fn dot_bytes(&mut self, unsigned: Value, signed: Value, sum: Value) -> Value {
+        self.op(Op::DotBytes, &[unsigned, signed, sum], self.ty(sum))
+    }
+
     /// A cast to the value's own type is no op.
     pub fn cast(&mut self, cast: Cast, a: Value, to: Scalar) -> Value {
         self.op(Op::Cast(cast), &[a], self.ty(a).with_element(to))

@@ -18,6 +18,7 @@ pub const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Parallel, "isobit.parallel"),
     (Op::ArgMax, "isobit.argmax"),
     (Op::FromElements, "isobit.from_elements"),
+    (Op::DotBytes, "isobit.dot_bytes"),
     (Op::Empty, "isobit.empty"),
     (Op::Reshape, "isobit.reshape"),
     (Op::Extract, "isobit.extract"),

@@ -1,10 +1,11 @@
 //! Recognises a `Generate` as a batch of matrix products, whatever op it came from.
 
 use isobit_ir::symbolic::Poly;
-use isobit_ir::{Binary, Effect, Function, Inst, Op, Value};
+use isobit_ir::{Binary, Builder, Cast, Effect, Function, Inst, Op, Scalar, Value};
 use rustc_hash::FxHashMap;
 
-use super::{Uses, is_loop, loop_axes, slice, storage};
+use super::{Uses, is_loop, loop_axes, slice};
+use crate::array::Array;
 
 /// Fewer columns than this fill too little of a vector.
 const MIN_COLUMNS: i64 = 8;
@@ -26,26 +27,61 @@ pub struct Shape {
     pub rows: Vec<Axis>,
     pub column: Axis,
     pub depth: Vec<Axis>,
+    /// Whether `left` is the second operand of the multiply-add.
+    pub is_swapped: bool,
+}
+
+/// One chain of multiply-adds in the body of a `Generate`, with no other loop or check before it.
+pub struct Chain {
+    /// The outermost loop.
+    pub inst: Inst,
+    pub depth: Vec<Axis>,
+    pub factors: [Value; 2],
+    pub indices: Indices,
+}
+
+/// How a factor that is stored in 16 bits becomes an `f32`.
+#[derive(Clone, Copy, Debug)]
+pub enum Widening {
+    Half,
+    BrainFloat,
+}
+
+impl Chain {
+    pub fn of(func: &Function, uses: &Uses, generate: Inst) -> Option<Chain> {
+        let body = func.body_of(generate);
+        let mut loops =
+            body.insts.iter().copied().filter(|&inst| is_loop(&func[inst]) || func[inst].op.effect() == Effect::Checks);
+        let inst = loops.next().filter(|&chain| func.effect(chain) == Effect::Pure)?;
+        if func.effect(generate) > Effect::Checks || body.yields.iter().any(|&value| func.ty(value).is_tensor()) {
+            return None;
+        }
+        let (depth, factors) = factors(func, uses, generate, inst)?;
+        let axes = loop_axes(func, generate).chain(depth.iter().copied());
+        let indices = Indices::of(func, generate, axes.map(|(index, _)| index).collect())?;
+        Some(Chain { inst, depth, factors, indices })
+    }
 }
 
 impl Shape {
     pub fn of(func: &Function, uses: &Uses, generate: Inst) -> Option<Shape> {
-        let body = func.body_of(generate);
-        let mut loops =
-            body.insts.iter().copied().filter(|&inst| is_loop(&func[inst]) || func[inst].op.effect() == Effect::Checks);
-        let chain = loops.next().filter(|&chain| func.effect(chain) == Effect::Pure)?;
-        if func.effect(generate) > Effect::Checks || body.yields.iter().any(|&value| func.ty(value).is_tensor()) {
-            return None;
-        }
-        let (depth, [a, b]) = factors(func, uses, generate, chain)?;
-        let axes = loop_axes(func, generate).chain(depth.iter().copied());
-        let indices = Indices::of(func, generate, axes.map(|(index, _)| index).collect())?;
+        let Chain { inst: chain, depth, factors: [a, b], indices } = Chain::of(func, uses, generate)?;
         let options = [(a, b), (b, a)].into_iter().filter_map(|(left, right)| {
             let (mut batch, rows): (Vec<Axis>, _) =
                 loop_axes(func, generate).partition(|&(index, _)| indices.uses(right, index));
             let column = batch.remove(batch.iter().rposition(|&(index, _)| !indices.uses(left, index))?);
             let left_read = only_read(func, uses, generate, left)?;
-            let shape = Shape { chain, left, left_read, right, batch, rows, column, depth: depth.clone() };
+            let shape = Shape {
+                chain,
+                left,
+                left_read,
+                right,
+                batch,
+                rows,
+                column,
+                depth: depth.clone(),
+                is_swapped: left != a,
+            };
             let is_reused = shape.rows.iter().any(|&(index, _)| indices.uses(left, index));
             let is_wide = func.const_int(column.1).is_none_or(|columns| columns >= MIN_COLUMNS);
             (is_wide && (is_reused || is_constant(func, right)) && shape.is_separable(func, uses, generate, &indices))
@@ -91,10 +127,10 @@ fn factors(func: &Function, uses: &Uses, generate: Inst, mut inst: Inst) -> Opti
     }
 }
 
-/// `[a, b]` if `value` is `sum + a * b`: fused, or on integers of 32 bits or more.
+/// `[a, b]` if `value` is `sum + a * b`: fused, byte by byte, or on integers of 32 bits or more.
 pub(super) fn multiply_add(func: &Function, value: Value, sum: Value) -> Option<[Value; 2]> {
     match func.definition(value)? {
-        (Op::Fma, &[a, b, addend]) if addend == sum => Some([a, b]),
+        (Op::Fma | Op::DotBytes, &[a, b, addend]) if addend == sum => Some([a, b]),
         (Op::Binary(Binary::Add), &[addend, product]) if addend == sum && func.ty(sum).element().bits() >= 32 => {
             let (Op::Binary(Binary::Mul), &[a, b]) = func.definition(product)? else { return None };
             Some([a, b])
@@ -125,7 +161,7 @@ pub fn conversion(func: &Function, uses: &Uses, generate: Inst, read: Value, fac
 }
 
 /// Which of a list of indices each value inside an op depends on.
-struct Indices {
+pub struct Indices {
     list: Vec<Value>,
     masks: FxHashMap<Value, u64>,
 }
@@ -142,12 +178,40 @@ impl Indices {
         Some(Indices { list, masks })
     }
 
-    fn uses(&self, value: Value, index: Value) -> bool {
+    pub fn uses(&self, value: Value, index: Value) -> bool {
         let place = self.list.iter().position(|&other| other == index);
         self.masks.get(&value).zip(place).is_some_and(|(mask, place)| mask >> place & 1 == 1)
     }
 }
 
-fn is_constant(func: &Function, factor: Value) -> bool {
-    matches!(func.definition(factor), Some((Op::Extract, &[tensor, ..])) if matches!(func.definition(storage(func, tensor)), Some((Op::Constant(_), _))))
+impl Widening {
+    /// The read that `factor` is the widened form of.
+    pub fn of(func: &Function, factor: Value) -> Option<(Value, Widening)> {
+        let (read, widening) = match func.definition(factor)? {
+            (Op::Cast(Cast::FromHalf), &[read]) => (read, Widening::Half),
+            (Op::Cast(Cast::Bits), &[bits]) if func.ty(factor) == Scalar::F32.into() => {
+                let (Op::Binary(Binary::Shl), &[word, shift]) = func.definition(bits)? else { return None };
+                let (Op::Cast(Cast::ExtU), &[read]) = func.definition(word)? else { return None };
+                (func.const_int(shift) == Some(16)).then_some((read, Widening::BrainFloat))?
+            }
+            _ => return None,
+        };
+        (func.ty(read) == Scalar::I16.into()).then_some((read, widening))
+    }
+
+    pub fn apply(self, b: &mut Builder, narrow: Value) -> Value {
+        if let Widening::Half = self {
+            return b.cast(Cast::FromHalf, narrow, Scalar::F32);
+        }
+        let (words, shift) = (b.cast(Cast::ExtU, narrow, Scalar::I32), b.int(Scalar::I32, 16));
+        let shifts = b.splat(shift, b.ty(narrow).lanes());
+        let bits = b.binary(Binary::Shl, words, shifts);
+        b.cast(Cast::Bits, bits, Scalar::F32)
+    }
+}
+
+/// Whether `factor` is an element of a constant, as it is or widened.
+pub fn is_constant(func: &Function, factor: Value) -> bool {
+    let read = Widening::of(func, factor).map_or(factor, |(read, _)| read);
+    matches!(func.definition(read), Some((Op::Extract, &[tensor, ..])) if Array::of(func, tensor).is_some())
 }

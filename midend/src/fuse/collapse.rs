@@ -3,13 +3,14 @@
 use isobit_ir::{Function, Inst, Module, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{User, Uses};
+use crate::analysis::{Paddings, User, Uses};
 use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 
 struct State {
     uses: Uses,
+    paddings: Paddings,
     chosen: fn(&Function, &Uses, Inst) -> bool,
     /// The old indices that are merged into the next one, and the size of that next axis.
     merged: FxHashMap<Value, Value>,
@@ -32,11 +33,11 @@ pub(super) fn collapse_before_reshapes(module: &mut Module, context: &mut Contex
 fn collapse(module: &mut Module, context: &mut Context, chosen: fn(&Function, &Uses, Inst) -> bool) -> bool {
     rebuild_each(module, |func| {
         let uses = Uses::of(func);
-        let mut has_candidate = false;
+        let (paddings, mut has_candidate) = (Paddings::of(func, &uses), false);
         func.walk(func.body, &mut |inst| {
-            has_candidate |= merges(func, &uses, inst).contains(&true) && chosen(func, &uses, inst)
+            has_candidate |= merges(func, &uses, &paddings, inst).contains(&true) && chosen(func, &uses, inst)
         });
-        let state = State { uses, chosen, merged: FxHashMap::default(), changed: false };
+        let state = State { uses, paddings, chosen, merged: FxHashMap::default(), changed: false };
         has_candidate.then(|| Rewriter::new(func, context, state, rule).run_if(|state| state.changed))?
     })
 }
@@ -54,13 +55,19 @@ fn rule(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
 }
 
 /// For each axis of a `Generate` but the last, whether it and the next are only used side by side in reads.
-fn merges(func: &Function, uses: &Uses, inst: Inst) -> Vec<bool> {
-    let Op::Generate { .. } = func[inst].op else { return Vec::new() };
+fn merges(func: &Function, uses: &Uses, paddings: &Paddings, inst: Inst) -> Vec<bool> {
+    // A tensor inside its padding is not dense.
+    if !matches!(func[inst].op, Op::Generate { .. })
+        || func[inst].results.iter().any(|&result| paddings.has_inside(result))
+    {
+        return Vec::new();
+    }
     let side_by_side = |pair: &[Value], user: &User| {
         let User::Inst(read) = *user else { return false };
         let operands = &func[read].operands;
         func[read].op == Op::Extract
             && !uses.is_inside(func, operands[0], inst)
+            && !paddings.has_inside(operands[0])
             && operands.windows(2).any(|indices| indices == pair)
             && operands.iter().filter(|index| pair.contains(index)).count() == 2
     };
@@ -71,7 +78,7 @@ fn merges(func: &Function, uses: &Uses, inst: Inst) -> Vec<bool> {
 fn collapse_generate(r: &mut Rewriter<State>, inst: Inst, rank: usize) -> Option<Values> {
     let (old, operands) = (r.old, r.operands(inst));
     let params = &old.body_of(inst).params;
-    let mut merges = merges(old, &r.state.uses, inst);
+    let mut merges = merges(old, &r.state.uses, &r.state.paddings, inst);
     for (axis, merge) in merges.iter_mut().enumerate().filter(|(_, merge)| **merge) {
         let reads: Vec<Inst> = r.state.uses.insts(params[axis]).collect();
         *merge = reads.into_iter().all(|read| {

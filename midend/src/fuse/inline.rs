@@ -4,6 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Binary, Effect, Function, Inst, Module, Op, Value, Values};
 
+use crate::analysis::contraction::is_constant;
 use crate::analysis::{Uses, has_contraction, has_loop, loop_axes, region_cost, storage};
 use crate::nesting::one;
 use crate::rewriter::{Rewriter, rebuild_each};
@@ -138,7 +139,9 @@ impl Planner<'_> {
         for &tensor in &func[producer].results {
             let reads: Vec<Inst> = uses.reads(func, tensor).collect();
             let is_only_use = uses.users(tensor).len() == 1 && func[producer].results.len() == 1;
-            let is_free = body.cost <= FREE && !body.has_loop;
+            let element = func.body_of(producer).yields[func.slot(tensor)];
+            // Narrow weights are widened in registers.
+            let is_free = (body.cost <= FREE || is_constant(func, element) && body.cost <= CHEAP) && !body.has_loop;
             let allows = |&read: &Inst| {
                 body.depth < MAX_DEPTH
                     && uses.position(read) < body.deadline

@@ -8,14 +8,15 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::contraction::Shape;
 use crate::analysis::{User, Uses, has_contraction};
+use crate::lower::TILE_ROWS;
 use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 
 /// Elements of the first product per block. Two such blocks fit the second-level cache beside the operands.
-const BLOCK_ELEMENTS: i64 = 96 * 1024;
-/// Fewer rows would not pay for packing the operands, which each block does again.
-const MIN_BLOCK_ROWS: i64 = 96;
+const BLOCK_ELEMENTS: i64 = 48 * 1024;
+/// Each block reads the operands again.
+const MIN_BLOCK_TILES: i64 = 4;
 
 #[derive(Clone)]
 struct Chain {
@@ -157,14 +158,18 @@ fn only_reader(func: &Function, uses: &Uses, tensor: Value, shared: usize) -> Op
 fn cut(r: &mut Rewriter<State>, rows: Value, columns: Value) -> (Value, Value) {
     // Tests lower the work per task to get several blocks from small inputs.
     let limit = |constant: i64| constant.min(r.context.task_work.saturating_mul(2)).max(1);
-    let [elements, least] = [BLOCK_ELEMENTS, MIN_BLOCK_ROWS].map(limit).map(|constant| r.index(constant));
-    let fitting = r.binary(Binary::DivU, elements, columns);
+    let [elements, least, tile_rows] =
+        [limit(BLOCK_ELEMENTS / TILE_ROWS as i64), limit(MIN_BLOCK_TILES), TILE_ROWS as i64]
+            .map(|constant| r.index(constant));
+    let (tiles, fitting) = (r.div_ceil(rows, tile_rows), r.binary(Binary::DivU, elements, columns));
     let most = r.max(fitting, least);
-    let blocks = r.div_ceil(rows, most);
+    let blocks = r.div_ceil(tiles, most);
     // With no rows there are no blocks, and the size of one still has to be valid.
     let single = r.index(1);
     let divisor = r.max(blocks, single);
-    (blocks, r.div_ceil(rows, divisor))
+    let block_tiles = r.div_ceil(tiles, divisor);
+    let block_rows = r.mul(block_tiles, tile_rows);
+    (blocks, r.min(block_rows, rows))
 }
 
 fn without(list: &[Value], axes: &[usize]) -> Values {

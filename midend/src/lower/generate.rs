@@ -4,13 +4,18 @@ use isobit_ir::{Inst, Values};
 
 use super::Lowering;
 use super::nest::{axes_of, emit_nest};
+use super::padding::inside_padding;
 use super::place::{Place, copy_elements, is_movable, place, result_place};
 use crate::Rewrite;
 use crate::analysis::storage;
 
 pub fn lower(r: &mut Lowering, inst: Inst, rank: usize) -> Vec<Place> {
     let (old, body) = (r.old, r.old.body_of(inst));
-    let results: Vec<Place> = old[inst].results.iter().map(|&result| result_place(r, result)).collect();
+    let results: Vec<Place> = old[inst]
+        .results
+        .iter()
+        .map(|&result| inside_padding(r, result).unwrap_or_else(|| result_place(r, result)))
+        .collect();
     if super::contraction::lower(r, inst, &results).is_some() {
         return results;
     }

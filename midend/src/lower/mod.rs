@@ -6,18 +6,20 @@ mod compact;
 mod contraction;
 mod generate;
 mod nest;
+mod padding;
 mod place;
 mod scan;
 mod scatter;
 mod sifting;
 mod tasks;
 
+pub use contraction::TILE_ROWS;
 use isobit_ir::{Inst, LoopKind, Module, Op, Type, Value, Values, math};
 use place::{Place, clone_of, copy_elements, define, place, result_place};
 use rustc_hash::FxHashMap;
 
 use crate::Context;
-use crate::analysis::Uses;
+use crate::analysis::{Paddings, Uses};
 use crate::helpers::Helpers;
 use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
@@ -31,6 +33,9 @@ struct State<'a> {
     destinations: FxHashMap<Value, (Value, Value)>,
     /// The tensors that do not start at the beginning of their buffer. They are only ever read.
     offsets: FxHashMap<Value, Value>,
+    paddings: Paddings,
+    /// The right factors of contractions that were packed before their op is reached.
+    packed: FxHashMap<Inst, Value>,
 }
 
 type Lowering<'a> = Rewriter<'a, State<'a>>;
@@ -39,9 +44,12 @@ type Lowering<'a> = Rewriter<'a, State<'a>>;
 pub fn lower_to_loops(module: &mut Module, context: &mut Context) {
     let mut helpers = Helpers::after(module);
     rebuild_each(module, |func| {
+        let uses = Uses::of(func);
         let state = State {
             helpers: &mut helpers,
-            uses: Uses::of(func),
+            paddings: Paddings::of(func, &uses),
+            uses,
+            packed: FxHashMap::default(),
             in_task: false,
             destinations: FxHashMap::default(),
             offsets: FxHashMap::default(),
@@ -66,6 +74,7 @@ fn rule(r: &mut Lowering, inst: Inst) -> Option<Values> {
         }
         Op::For(_) => return tasks::threaded_loop(r, inst).or_else(|| updating_loop(r, inst)),
         Op::Reduce(..) | Op::ArgMax => return Some(tasks::without_tasks(r, |r| r.copy(inst))),
+        Op::Generate { .. } if r.state.paddings.is_padded(inst) => return Some(Values::new()),
         Op::Generate { rank } => generate::lower(r, inst, rank.into()).into_iter().map(Some).collect(),
         Op::Scan { rank, axis, reverse } => scan::lower(r, inst, rank.into(), axis.into(), reverse),
         Op::Scatter { unique } => vec![Some(scatter::lower(r, inst, unique))],
@@ -165,10 +174,6 @@ fn is_updated(r: &Lowering, tensor: Value) -> bool {
 
 /// Runs `body` only if no size is 0.
 fn unless_empty(r: &mut Lowering, sizes: &[Value], body: impl FnMut(&mut Lowering)) {
-    let (zero, always) = (r.index(0), r.bool(true));
-    let has_elements = sizes.iter().fold(always, |all, &size| {
-        let is_positive = r.compare(isobit_ir::Predicate::LtS, zero, size);
-        r.and(all, is_positive)
-    });
+    let has_elements = r.all_positive(sizes);
     r.when(has_elements, body);
 }

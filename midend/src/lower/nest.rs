@@ -3,6 +3,7 @@
 use isobit_ir::{Binary, Effect, Inst, LoopKind, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
+use super::contraction::pack_outside_loop;
 use super::place::{allocate, is_movable, result_sizes};
 use super::tasks::{one_per_thread, run_tasks, share_of_axes, tasks_for, work};
 use super::{Lowering, unless_empty};
@@ -105,6 +106,9 @@ pub fn emit_loops(
     let Some((&(axis, span), inner_loops)) = loops.split_first() else {
         return innermost(r, Innermost { own: &levels[0], deeper: &levels[1] });
     };
+    if inner_loops.is_empty() {
+        pack_outside_loop(r, axis.index, &levels[1]);
+    }
     r.each(axis.kind, span, |r, index| {
         r.bind(&[axis.index], &[index]);
         if !inner_loops.is_empty() {

@@ -4,7 +4,7 @@ use isobit_ir::{Builder, LoopKind, MAX_STACK_BYTES, Op, Type, Value, Values};
 
 use super::Lowering;
 use crate::analysis::User;
-use crate::nesting::Nesting;
+use crate::nesting::{Nesting, Span};
 
 /// Dense, row-major elements from `offset` on.
 #[derive(Clone)]
@@ -92,6 +92,10 @@ fn is_only_read(r: &Lowering, tensor: Value) -> bool {
         User::Inst(inst) => matches!(old[inst].op, Op::Extract | Op::Dim(_) | Op::Sort),
         User::Yield(region) => uses.owner(region).is_some_and(|owner| matches!(old[owner].op, Op::Generate { .. })),
     })
+}
+
+pub fn fill(r: &mut Lowering, buffer: Value, places: Span, element: Value) {
+    r.each(LoopKind::Independent, places, |r, place| r.store(buffer, place, element));
 }
 
 pub fn copy_elements(r: &mut Lowering, source: &Place, buffer: Value, offset: Value) {

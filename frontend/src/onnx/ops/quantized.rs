@@ -7,7 +7,8 @@ use super::cast::saturated;
 use super::window::convolution;
 use super::{Node, Result, Table};
 use crate::tensor::{
-    Arith, Combiner, Convolution, Expr, Tensor, computed_as, generate, ix, map, map_onto, matmul, replaced, select,
+    Arith, Combiner, Convolution, Expr, Tensor, centered_matmul, computed_as, generate, ix, map, map_onto, replaced,
+    select,
 };
 
 pub const OPS: Table = &[
@@ -116,15 +117,9 @@ fn by_rows(b: &mut Builder, parameter: Tensor, matrix: Tensor) -> Tensor {
 }
 
 fn integer_matmul(b: &mut Builder, node: &Node, operands: [usize; 2], zeros: [usize; 2]) -> Result<Tensor> {
-    let mut centered = |side: usize| {
-        let x = node.input(operands[side])?;
-        let Some(zero) = node.optional(zeros[side]) else { return Ok(x) };
-        let zero = if side == 0 { by_rows(b, zero, x) } else { zero };
-        let dtype = if x.dtype.is_float() { DType::F32 } else { DType::I16 };
-        map_onto(b, dtype, [x, zero], |_, [x, zero]| x.cast(dtype) - zero.cast(dtype))
-    };
-    let (left, right) = (centered(0)?, centered(1)?);
-    matmul(b, if left.dtype.is_float() { DType::F32 } else { DType::I32 }, left, right)
+    let (left, right) = (node.input(operands[0])?, node.input(operands[1])?);
+    let zeros = [node.optional(zeros[0]).map(|zero| by_rows(b, zero, left)), node.optional(zeros[1])];
+    centered_matmul(b, if left.dtype.is_float() { DType::F32 } else { DType::I32 }, [left, right], zeros)
 }
 
 fn integer_conv(

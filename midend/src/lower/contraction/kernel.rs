@@ -1,12 +1,15 @@
 //! The micro-kernel: a tile of sums held in registers while the chain runs.
 
-use isobit_ir::{Builder, Op, Scalar, Type, Value, Values, VectorIsa};
+use isobit_ir::{Builder, Function, Op, Scalar, Type, Value, Values, VectorIsa};
 
 use crate::CACHE_LINE;
+use crate::analysis::contraction::{Shape, Widening};
 use crate::lower::Lowering;
 
 /// Rows of a full tile. With its vectors, the broadcast and the loaded row, it fills the registers.
 pub const TILE_ROWS: usize = 6;
+/// Time per vector, in percent, of tiles that are 1 to 4 vectors wide. The narrowest waits for its loads.
+const TIMES: [usize; 4] = [145, 106, 102, 100];
 
 #[derive(Clone, Copy)]
 pub struct Tile {
@@ -16,6 +19,17 @@ pub struct Tile {
     pub vectors: usize,
     /// Columns of a full tile, which is the width of a panel and of the buffer of sums.
     pub panel: usize,
+    /// For a right factor that is kept in 16 bits.
+    pub widening: Option<Widening>,
+    pub product: Product,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Product {
+    Plain,
+    /// [`Op::DotBytes`], with the unsigned bytes on this side.
+    UnsignedLeft,
+    UnsignedRight,
 }
 
 pub struct Arguments {
@@ -34,13 +48,39 @@ pub struct Arguments {
 }
 
 impl Tile {
-    pub fn full(element: Scalar, isa: VectorIsa) -> Tile {
-        let (lanes, vectors) = (isa.register_bytes() / element.bytes(), if isa == VectorIsa::Avx512 { 4 } else { 2 });
-        Tile { element, lanes, rows: TILE_ROWS, vectors, panel: lanes * vectors }
+    /// The full tile that covers the columns in the least time.
+    pub fn for_shape(func: &Function, shape: &Shape, isa: VectorIsa) -> Tile {
+        let element = func.ty(shape.left).element();
+        let (lanes, widest) = (isa.register_bytes() / element.bytes(), if isa == VectorIsa::Avx512 { 4 } else { 2 });
+        let vectors = func.const_int(shape.column.1).map_or(widest, |columns| {
+            let needed = (columns as usize).div_ceil(lanes).min(1 << 20);
+            let time = |vectors: usize| {
+                let whole = vectors * TIMES[vectors - 1];
+                needed / vectors * whole + (needed % vectors * TIMES[0]).min(whole)
+            };
+            (1..=widest).rev().min_by_key(|&vectors| time(vectors)).expect("there are widths")
+        });
+        let product = match func.contains(func[shape.chain].regions[0], &|inst| inst.op == Op::DotBytes) {
+            true if shape.is_swapped => Product::UnsignedRight,
+            true => Product::UnsignedLeft,
+            false => Product::Plain,
+        };
+        Tile { element, lanes, rows: TILE_ROWS, vectors, panel: lanes * vectors, widening: None, product }
     }
 
+    /// Up to this many columns are quicker one vector at a time.
+    pub fn narrow_columns(self) -> usize {
+        (self.vectors * TIMES[self.vectors - 1] - 1) / TIMES[0] * self.lanes
+    }
+
+    /// The type in which the right factor is kept.
+    pub fn stored(self) -> Scalar {
+        if self.widening.is_some() { Scalar::I16 } else { self.element }
+    }
+
+    /// Of the right factor.
     pub fn line_elements(self) -> i64 {
-        (CACHE_LINE / self.element.bytes()) as i64
+        (CACHE_LINE / self.stored().bytes()) as i64
     }
 
     pub fn call(self, r: &mut Lowering, arguments: &Arguments) {
@@ -48,7 +88,9 @@ impl Tile {
         let places = places.into_iter().flat_map(|(buffer, offset)| [buffer, offset]);
         let operands: Values = places.chain([right_stride, ahead, rows, steps, is_fresh, init]).collect();
         let types = r.types(&operands);
-        let name = format!("contract_{}x{}x{}", self.rows, self.vectors * self.lanes, self.element);
+        let Tile { element, rows: height, vectors, panel, widening, product, .. } = self;
+        let widening = widening.map_or(String::new(), |widening| format!("_{widening:?}"));
+        let name = format!("contract_{height}x{vectors}_of_{panel}x{element}_{product:?}{widening}");
         let kernel = r.state.helpers.get(&name, |b| {
             let params: Vec<Value> = types.into_iter().map(|ty| b.param(ty)).collect();
             let (places, &[right_stride, ahead, rows, steps, is_fresh, init]) =
@@ -87,7 +129,13 @@ impl Tile {
             let (step_offset, row_offset) =
                 (read(b, step_offsets, step, Type::INDEX), b.mul(step, arguments.right_stride));
             let right_row = (right.0, b.add(right.1, row_offset));
-            let columns: Values = places[..self.vectors].iter().map(|&place| read(b, right_row, place, ty)).collect();
+            let columns: Values = places[..self.vectors]
+                .iter()
+                .map(|&place| {
+                    let stored = read(b, right_row, place, ty.with_element(self.stored()));
+                    self.widening.map_or(stored, |widening| widening.apply(b, stored))
+                })
+                .collect();
             let distance = b.mul_const(step, self.line_elements());
             let ahead = b.add(arguments.ahead, distance);
             b.inst(Op::Prefetch, &[right.0, ahead], &[]);
@@ -96,7 +144,7 @@ impl Tile {
                 let factor = read(b, (left.0, start), step_offset, self.element.into());
                 let factors = b.splat(factor, self.lanes);
                 next.extend(
-                    columns.iter().zip(totals).map(|(&column, &total)| multiply_add(b, factors, column, total)),
+                    columns.iter().zip(totals).map(|(&column, &total)| self.multiply_add(b, factors, column, total)),
                 );
             }
             next
@@ -106,12 +154,16 @@ impl Tile {
             b.store(sums.0, address, result);
         }
     }
-}
 
-fn multiply_add(b: &mut Builder, left: Value, right: Value, sum: Value) -> Value {
-    if b.ty(sum).element().is_float() {
-        return b.fma(left, right, sum);
+    fn multiply_add(self, b: &mut Builder, left: Value, right: Value, sum: Value) -> Value {
+        match self.product {
+            Product::UnsignedLeft => b.dot_bytes(left, right, sum),
+            Product::UnsignedRight => b.dot_bytes(right, left, sum),
+            Product::Plain if self.element.is_float() => b.fma(left, right, sum),
+            Product::Plain => {
+                let product = b.mul(left, right);
+                b.add(sum, product)
+            }
+        }
     }
-    let product = b.mul(left, right);
-    b.add(sum, product)
 }

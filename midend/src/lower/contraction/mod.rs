@@ -5,17 +5,20 @@
 //! left factor is never packed. Two tables hold its offsets, so that a convolution's windows need no other code.
 
 mod kernel;
+mod packing;
 mod panel;
 mod weights;
 
 use isobit_ir::{Binary, Inst, LoopKind, Op, Predicate, Scalar, Type, Value, Values, VectorIsa};
-use kernel::{TILE_ROWS, Tile};
+pub use kernel::TILE_ROWS;
+use kernel::Tile;
+pub use packing::pack_outside_loop;
 
-use super::place::{Place, place};
+use super::place::{Place, fill, place};
 use super::tasks::{one_per_thread, run_tasks, share, tasks_for, work};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
-use crate::analysis::contraction::{Axis, Shape, conversion};
+use crate::analysis::contraction::{Axis, Shape, Widening, conversion};
 use crate::analysis::slice;
 use crate::nesting::{Nesting, Span};
 
@@ -33,7 +36,7 @@ struct Contraction<'p> {
     results: &'p [Place],
     /// The tensor that the left factor is read from, in the type of the sums.
     left: Place,
-    /// The right factor, if it was packed at compile time.
+    /// The right factor, if all of it is packed already: at compile time, or outside a loop around the op.
     weights: Option<Value>,
     /// The products of the sizes of each group of axes.
     rows: Value,
@@ -53,12 +56,15 @@ struct Block {
 
 /// Writes `results` if `inst` is a contraction that tiles suit.
 pub fn lower(r: &mut Lowering, inst: Inst, results: &[Place]) -> Option<()> {
-    let shape = Shape::of(r.old, &r.state.uses, inst).filter(|_| r.context.isa > VectorIsa::Sse)?;
+    let (shape, mut tile) = tiling(r, inst)?;
     r.count(Rewrite::TiledContraction);
-    let tile = Tile::full(r.old.ty(shape.left).element(), r.context.isa);
-    let weights = weights::packed(r.old, &shape, tile.panel).map(|data| {
-        r.count(Rewrite::PackWeights);
-        r.op(Op::Constant(data), &[], Type::Buffer(tile.element))
+    let widened = Widening::of(r.old, shape.right);
+    let read = widened.map_or(shape.right, |(read, _)| read);
+    let weights = r.state.packed.remove(&inst).or_else(|| {
+        let data = weights::packed(r.old, &shape, read, tile.panel)?;
+        r.count(if widened.is_some() { Rewrite::WidenWeights } else { Rewrite::PackWeights });
+        tile.widening = widened.map(|(_, widening)| widening);
+        Some(r.op(Op::Constant(data), &[], Type::Buffer(tile.stored())))
     });
     let (rows, columns, depth, width) =
         (extent(r, &shape.rows), r.get(shape.column.1), extent(r, &shape.depth), r.index(tile.panel as i64));
@@ -70,14 +76,24 @@ pub fn lower(r: &mut Lowering, inst: Inst, results: &[Place]) -> Option<()> {
     Some(())
 }
 
+fn tiling(r: &Lowering, inst: Inst) -> Option<(Shape, Tile)> {
+    let shape = Shape::of(r.old, &r.state.uses, inst).filter(|_| r.context.isa > VectorIsa::Sse)?;
+    let tile = Tile::for_shape(r.old, &shape, r.context.isa);
+    Some((shape, tile))
+}
+
 /// The kernel reads each element many times, so narrow ones are widened once, before it runs.
 fn converted_left(r: &mut Lowering, inst: Inst, shape: &Shape) -> Place {
     let (old, zero) = (r.old, r.index(0));
-    let source = place(r, old.definition(shape.left_read).expect("the shape matched an extract").1[0]);
+    let tensor = old.definition(shape.left_read).expect("the shape matched an extract").1[0];
+    let source = place(r, tensor);
     let insts = conversion(old, &r.state.uses, inst, shape.left_read, shape.left);
     if insts.is_empty() {
         return source;
     }
+    // A tensor inside its padding is converted with all of that.
+    let (first, offset) =
+        if r.state.paddings.has_inside(tensor) { (zero, source.offset) } else { (source.offset, zero) };
     let (buffer, count) = (r.alloc(old.ty(shape.left).element(), &source.sizes), r.product(&source.sizes));
     let per_element = work(r, inst, &insts);
     let work = r.mul(count, per_element);
@@ -85,7 +101,7 @@ fn converted_left(r: &mut Lowering, inst: Inst, shape: &Shape) -> Place {
     run_tasks(r, tasks, |r, task| {
         let span = share(r, count, task, tasks);
         r.each(LoopKind::Independent, span, |r, position| {
-            let address = r.add(source.offset, position);
+            let address = r.add(first, position);
             let element = r.load(source.buffer, address);
             r.bind(&[shape.left_read], &[element]);
             r.insts(&insts);
@@ -93,7 +109,7 @@ fn converted_left(r: &mut Lowering, inst: Inst, shape: &Shape) -> Place {
             r.store(buffer, position, converted);
         });
     });
-    Place { buffer, offset: zero, sizes: source.sizes }
+    Place { buffer, offset, sizes: source.sizes }
 }
 
 /// A loop runs no times if it ends below 0.
@@ -112,6 +128,12 @@ fn bind_position(r: &mut Lowering, axes: &[Axis], position: Value) {
     let sizes = sizes(r, axes);
     let indices = r.delinearize(position, &sizes);
     axes.iter().zip(indices).for_each(|(&(index, _), value)| r.bind(&[index], &[value]));
+}
+
+/// Emits the part of `value` that is computed inside `inst`.
+fn compute(r: &mut Lowering, inst: Inst, value: Value) -> Value {
+    r.insts(&slice(r.old, &r.state.uses, inst, value));
+    r.get(value)
 }
 
 /// Piece number `index` of `0..end`, in pieces of `length`.
@@ -140,7 +162,9 @@ impl Contraction<'_> {
             if self.uniform_init(r).is_none() {
                 // The kernel also reads the sums beyond a block's edge.
                 let count = r.mul(block_rows, width);
-                self.fill_with_zeros(r, sums, count);
+                let zero = r.constant(self.tile.element, 0);
+                let all = r.up_to(count);
+                fill(r, sums, all, zero);
             }
             let span = share(r, blocks, task, tasks);
             r.each(LoopKind::Sequential, span, |r, block| {
@@ -193,7 +217,7 @@ impl Contraction<'_> {
 
     /// How far the left factor moves from its first element, for each position on `axes`.
     fn offset_table(&self, r: &mut Lowering, axes: &[Axis]) -> Value {
-        fn fill(this: &Contraction, r: &mut Lowering, axes: &[Axis], table: Value, origin: Value, position: Value) {
+        fn write(this: &Contraction, r: &mut Lowering, axes: &[Axis], table: Value, origin: Value, position: Value) {
             let Some((&axis, inner)) = axes.split_first() else {
                 let address = this.left_address(r, &[]);
                 let offset = r.sub(address, origin);
@@ -204,7 +228,7 @@ impl Contraction<'_> {
             r.each(LoopKind::Independent, span, |r, index| {
                 r.bind(&[axis.0], &[index]);
                 let position = r.add(first, index);
-                fill(this, r, inner, table, origin, position);
+                write(this, r, inner, table, origin, position);
             });
         }
         let (sizes, zero) = (sizes(r, axes), r.index(0));
@@ -212,18 +236,12 @@ impl Contraction<'_> {
             r.alloc(Scalar::I64, &sizes),
             self.left_address(r, &[&self.shape.batch, &self.shape.rows, &self.shape.depth]),
         );
-        fill(self, r, axes, table, origin, zero);
+        write(self, r, axes, table, origin, zero);
         table
     }
 
-    fn fill_with_zeros(&self, r: &mut Lowering, buffer: Value, count: Value) {
-        let (span, zero) = (r.up_to(count), r.constant(self.tile.element, 0));
-        r.each(LoopKind::Independent, span, |r, place| r.store(buffer, place, zero));
-    }
-
     fn compute(&self, r: &mut Lowering, value: Value) -> Value {
-        r.insts(&slice(r.old, &r.state.uses, self.inst, value));
-        r.get(value)
+        compute(r, self.inst, value)
     }
 
     /// The value that all sums start from, if there is one. The kernel then needs no buffer of them.

@@ -4,7 +4,8 @@ use isobit_ir::symbolic::Poly;
 use isobit_ir::{LoopKind, Op, Predicate, Value, Values};
 
 use super::kernel::{Arguments, TILE_ROWS, Tile};
-use super::{Block, Contraction, bind_position, piece};
+use super::packing::pack;
+use super::{Block, Contraction, piece};
 use crate::lower::Lowering;
 use crate::lower::place::place;
 use crate::nesting::{Nesting, Span};
@@ -81,21 +82,7 @@ impl Contraction<'_> {
             if in_place {
                 return self.rows_in_place(r, block, steps);
             }
-            let is_partial = r.not(is_full);
-            let count = r.sub(steps.end, steps.start);
-            let count = r.mul(count, width);
-            r.when(is_partial, |r| self.fill_with_zeros(r, packed, count));
-            r.each(LoopKind::Independent, steps, |r, step| {
-                bind_position(r, &self.shape.depth, step);
-                let row = r.sub(step, steps.start);
-                let row_start = r.mul(row, width);
-                r.each(LoopKind::Independent, Span { start: zero, end: columns }, |r, lane| {
-                    let (column, place) = (r.add(block.columns.start, lane), r.add(row_start, lane));
-                    r.bind(&[self.shape.column.0], &[column]);
-                    let element = self.compute(r, self.shape.right);
-                    r.store(packed, place, element);
-                });
-            });
+            pack(r, self.inst, (self.shape, self.tile), [steps, block.columns], [packed, zero]);
             Values::from_slice(&[packed, zero, width])
         })
     }
@@ -131,8 +118,9 @@ impl Contraction<'_> {
     /// Covers the block with tiles: full ones, then single rows, or one vector at a time in a narrow panel.
     fn tiles(&self, r: &mut Lowering, block: &Block, whole: &Arguments) {
         let Tile { lanes, panel, .. } = self.tile;
-        let [zero, tile_rows, lanes, nearly_full] =
-            [0, TILE_ROWS, lanes, panel - lanes].map(|constant| r.index(constant as i64));
+        let narrow_columns = self.tile.narrow_columns();
+        let [zero, tile_rows, lanes, narrow] =
+            [0, TILE_ROWS, lanes, narrow_columns].map(|constant| r.index(constant as i64));
         let call = |r: &mut Lowering, tile: Tile, row: Value, column: Value| {
             let mut arguments = Arguments { rows: r.sub(whole.rows, row), ..*whole };
             let [_, row_offsets, _, right, sums] = &mut arguments.places;
@@ -145,11 +133,18 @@ impl Contraction<'_> {
             tile.call(r, &arguments);
         };
         let columns = r.sub(block.columns.end, block.columns.start);
-        let always_wide = r.const_int(self.columns).is_some_and(|columns| columns % panel as i64 == 0);
-        let is_wide = if always_wide { r.bool(true) } else { r.compare(Predicate::LtS, nearly_full, columns) };
+        let always_wide = r
+            .const_int(self.columns)
+            .is_some_and(|columns| !(1..=narrow_columns).contains(&(columns as usize % panel)));
+        let is_wide = if always_wide { r.bool(true) } else { r.compare(Predicate::LtS, narrow, columns) };
+        let known_rows = r.const_int(self.rows);
         r.stepped_loop(LoopKind::Sequential, Span { start: zero, end: whole.rows }, tile_rows, &[], |r, row, _| {
             let (left, few) = (r.sub(whole.rows, row), r.index(MAX_SINGLE_ROWS));
-            let is_few = r.compare(Predicate::LeS, left, few);
+            let is_few = match known_rows {
+                Some(..=MAX_SINGLE_ROWS) => r.bool(true),
+                Some(rows) if !(1..=MAX_SINGLE_ROWS).contains(&(rows % TILE_ROWS as i64)) => r.bool(false),
+                _ => r.compare(Predicate::LeS, left, few),
+            };
             r.branch(is_wide, |r, is_wide| {
                 if !is_wide {
                     return r.stepped_loop(
@@ -180,7 +175,7 @@ impl Contraction<'_> {
     /// Packed weights are read in order. The first tiles of a pass each fetch a share of the next pass's.
     fn next_weights(&self, r: &mut Lowering, whole: &Arguments, row: Value) -> Value {
         let (line, panel) = (self.tile.line_elements(), self.tile.panel as i64);
-        let (tile_rows, last_share) = (r.index(TILE_ROWS as i64), r.index(panel / line - 1));
+        let (tile_rows, last_share) = (r.index(TILE_ROWS as i64), r.index((panel - 1) / line));
         let tile = r.binary(isobit_ir::Binary::DivU, row, tile_rows);
         let share = r.min(tile, last_share);
         let share_start = r.mul_const(share, line);

@@ -1,7 +1,7 @@
 //! Packs a constant right factor into panels at compile time.
 
 use isobit_ir::symbolic::Poly;
-use isobit_ir::{Data, Function, Op};
+use isobit_ir::{Data, Function, Op, Value};
 
 use crate::analysis::contraction::{Axis, Shape};
 use crate::analysis::storage;
@@ -9,9 +9,9 @@ use crate::analysis::storage;
 /// A factor that repeats its elements more often than this is packed at run time, a panel at a time.
 const MAX_GROWTH: usize = 16;
 
-/// The right factor as `[batch, panels, depth, panel]`, padded with zeros.
-pub fn packed(func: &Function, shape: &Shape, panel: usize) -> Option<Data> {
-    let (Op::Extract, [tensor, indices @ ..]) = func.definition(shape.right)? else { return None };
+/// The elements that `read`, of the right factor, gives, as `[batch, panels, depth, panel]`, padded with zeros.
+pub fn packed(func: &Function, shape: &Shape, read: Value, panel: usize) -> Option<Data> {
+    let (Op::Extract, [tensor, indices @ ..]) = func.definition(read)? else { return None };
     let (Op::Constant(Data(bytes)), _) = func.definition(storage(func, *tensor))? else { return None };
     let mut address = Poly::constant(0);
     for (axis, &index) in indices.iter().enumerate() {
@@ -35,7 +35,7 @@ pub fn packed(func: &Function, shape: &Shape, panel: usize) -> Option<Data> {
         })
     };
     let (batch, columns, depth) = (offsets(&shape.batch)?, offsets(&[shape.column])?, offsets(&shape.depth)?);
-    let (first, width) = (address.as_constant()?, func.ty(shape.right).element().bytes());
+    let (first, width) = (address.as_constant()?, func.ty(read).element().bytes());
     let length = [batch.len(), columns.len().next_multiple_of(panel), depth.len()]
         .into_iter()
         .try_fold(width, usize::checked_mul);
@@ -44,7 +44,11 @@ pub fn packed(func: &Function, shape: &Shape, panel: usize) -> Option<Data> {
     let rows = rows.flat_map(|(start, columns)| depth.iter().map(move |step| (start + step, columns)));
     for (row, (start, columns)) in packed.chunks_mut(panel * width).zip(rows) {
         // A fixed width makes each copy one move.
-        if width == 4 { copy_row::<4>(row, bytes, start, columns) } else { copy_row::<8>(row, bytes, start, columns) }?;
+        match width {
+            2 => copy_row::<2>(row, bytes, start, columns),
+            4 => copy_row::<4>(row, bytes, start, columns),
+            _ => copy_row::<8>(row, bytes, start, columns),
+        }?;
     }
     Some(Data(packed.into()))
 }

@@ -1,0 +1,100 @@
+//! Keeps the columns of a contraction, such as a convolution's channels, as the last axis of the tensors after it.
+
+use isobit_ir::symbolic::Poly;
+use isobit_ir::{Inst, Module, Op, Value, Values};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::contraction::Shape;
+use crate::analysis::{Uses, has_contraction, has_loop};
+use crate::array::{Array, moved_last};
+use crate::nesting::{Nesting, one};
+use crate::rewriter::{Rewriter, rebuild_each};
+use crate::{Context, Rewrite};
+
+#[derive(Default)]
+struct State {
+    uses: Uses,
+    /// For an old tensor, the new one that has an axis of it moved to the end, and that axis.
+    moved: FxHashMap<Value, (Value, usize)>,
+    /// The old index of the last axis of the op being built, if constants are to follow it.
+    last_index: Option<Value>,
+    constants: FxHashMap<(Array, usize), Array>,
+}
+
+/// Exact: only the places of elements change.
+pub fn choose_layouts(module: &mut Module, context: &mut Context) {
+    rebuild_each(module, |func| {
+        let mut state = has_contraction(func, func.body).then(State::default)?;
+        state.uses = Uses::of(func);
+        let mut has_start = false;
+        func.walk(func.body, &mut |inst| {
+            has_start |= matches!(func[inst].op, Op::Generate { .. })
+                && Shape::of(func, &state.uses, inst)
+                    .is_some_and(|shape| func.body_of(inst).params.last() != Some(&shape.column.0));
+        });
+        has_start.then(|| Rewriter::new(func, context, state, rule).run_if(|state| !state.moved.is_empty()))?
+    });
+}
+
+fn rule(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
+    match r.old[inst].op {
+        Op::Extract => {
+            let (tensor, axis) = r.state.moved.get(&r.old[inst].operands[0]).copied().or_else(|| constant(r, inst))?;
+            let indices = moved_last(&r.operands(inst)[1..], axis);
+            Some(one(r.extract(tensor, &indices)))
+        }
+        Op::Generate { .. } if !r.computes_elements() => generate(r, inst),
+        _ => None,
+    }
+}
+
+fn generate(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
+    let (old, body, sizes) = (r.old, r.old.body_of(inst), r.operands(inst));
+    // An op that nothing reads by element has to be put back in order, which only pays around a window.
+    let is_read = old[inst].results.iter().any(|&result| r.state.uses.reads(old, result).next().is_some());
+    let shape = Shape::of(old, &r.state.uses, inst);
+    let index = match &shape {
+        Some(shape) => is_read.then_some(shape.column.0)?,
+        None => followed_index(r, inst).filter(|_| is_read || has_loop(old, old[inst].regions[0]))?,
+    };
+    let axis = old.slot(index);
+    if sizes.len() > body.params.len() || sizes[axis + 1..].iter().all(|&size| r.const_int(size) == Some(1)) {
+        return None;
+    }
+    r.count(Rewrite::MoveAxis);
+    r.state.last_index = shape.is_none().then_some(index);
+    let tensors = r.nest(old[inst].op.clone(), &moved_last(&sizes, axis), |r, indices| {
+        let (&last, others) = indices.split_last().expect("an axis was moved");
+        r.body(inst, &[&others[..axis], &[last], &others[axis..]].concat())
+    });
+    r.state.last_index = None;
+    r.state.moved.extend(old[inst].results.iter().zip(&tensors).map(|(&result, &tensor)| (result, (tensor, axis))));
+    let in_order = |tensor: Value| r.generate(&sizes, |b, indices| b.extract(tensor, &moved_last(indices, axis)));
+    Some(tensors.into_iter().map(in_order).collect())
+}
+
+/// The op's own index that walks the moved axis of the first moved tensor that it reads.
+fn followed_index(r: &Rewriter<State>, inst: Inst) -> Option<Value> {
+    let (old, mut found) = (r.old, None);
+    old.walk(old[inst].regions[0], &mut |read| {
+        if let (Op::Extract, [tensor, indices @ ..]) = (&old[read].op, &old[read].operands[..])
+            && let Some(&(_, axis)) = r.state.moved.get(tensor)
+        {
+            let walked = Poly::of(old, indices[axis]);
+            let has_unit_step =
+                |index: &Value| walked.linear_in(*index).is_some_and(|(step, _)| step.as_constant() == Some(1));
+            found = found.or(old.body_of(inst).params.iter().copied().find(has_unit_step));
+        }
+    });
+    found
+}
+
+/// A copy of the constant that `read` reads, in which the last index walks consecutive elements.
+fn constant(r: &mut Rewriter<State>, read: Inst) -> Option<(Value, usize)> {
+    let (&tensor, indices) = r.old[read].operands.split_first()?;
+    let axis = indices.iter().position(|&index| Some(index) == r.state.last_index)?;
+    let array = Array::of(r.old, tensor).filter(|array| array.sizes[axis + 1..].iter().any(|&size| size > 1))?;
+    let moved =
+        r.state.constants.entry((array, axis)).or_insert_with_key(|(array, _)| array.with_axis_last(axis)).clone();
+    Some((moved.emit(r), axis))
+}
