@@ -1,6 +1,7 @@
 //! Runs LLVM: a few clean-up passes, then code generation, on several threads if there is enough to do.
 
 use std::cmp::Reverse;
+use std::ffi::CStr;
 use std::sync::Once;
 use std::{panic, thread};
 
@@ -78,11 +79,15 @@ pub fn generate(
 /// `instcombine` stays out. It merges two float selects that differ on a NaN, and narrows masks on AVX2.
 const PASSES: &str = "sroa,early-cse,loop-mssa(licm)";
 
+/// The processor reorders instructions itself. LLVM's scheduler can hoist a tile's loads until its sums spill.
+const OPTIONS: &[&CStr] = &[c"-enable-misched=false"];
+
 fn machine(target: &Target) -> TargetMachine {
     static INITIALIZE: Once = Once::new();
     INITIALIZE.call_once(|| {
         let parts = InitializationConfig { asm_parser: false, disassembler: false, ..InitializationConfig::default() };
         inkwell::targets::Target::initialize_x86(&parts);
+        crate::llvm::set_options(OPTIONS);
     });
     // Without `fast-gather`, LLVM turns an AVX2 gather into a branch per lane.
     let tuning = (target.isa() == VectorIsa::Avx2).then_some(&"fast-gather");

@@ -4,6 +4,7 @@
 //! these methods panic where it returns an error.
 
 mod blocks;
+mod options;
 mod pointers;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -17,6 +18,7 @@ use inkwell::{AddressSpace, FloatPredicate, IntPredicate};
 use isobit_ir::{Scalar, Type};
 
 pub use inkwell::values::InstructionOpcode as Opcode;
+pub use options::set_options;
 
 pub type Val<'c> = BasicValueEnum<'c>;
 pub type Ty<'c> = BasicTypeEnum<'c>;

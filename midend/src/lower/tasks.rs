@@ -112,13 +112,17 @@ pub fn share(r: &mut Lowering, size: Value, task: Value, tasks: Value) -> Span {
     if r.const_int(tasks) == Some(1) {
         return r.up_to(size);
     }
-    let part = r.div_ceil(size, tasks);
-    let (padded, mask, long) =
-        (r.add_const(part, CUT_ALIGNMENT - 1), r.index(-CUT_ALIGNMENT), r.index(16 * CUT_ALIGNMENT));
-    let (aligned, is_long) = (r.and(padded, mask), r.compare(Predicate::LeS, long, part));
-    let part = r.select(is_long, aligned, part);
-    let start = r.mul(task, part);
-    let end = r.add(start, part);
+    let (long, [aligned, any]) =
+        (r.mul_const(tasks, 16 * CUT_ALIGNMENT), [CUT_ALIGNMENT - 1, 0].map(|slack| r.index(slack)));
+    let is_long = r.compare(Predicate::LeS, long, size);
+    let slack = r.select(is_long, aligned, any);
+    let (mask, next) = (r.not(slack), r.add_const(task, 1));
+    let [start, end] = [task, next].map(|task| {
+        let scaled = r.mul(size, task);
+        let cut = r.binary(Binary::DivU, scaled, tasks);
+        let padded = r.add(cut, slack);
+        r.and(padded, mask)
+    });
     Span { start, end: r.min(end, size) }
 }
 
@@ -151,7 +155,8 @@ pub fn threaded_loop(r: &mut Lowering, inst: Inst) -> Option<Values> {
     let (Op::For(LoopKind::Independent), &[start, end, step]) = (&r.old[inst].op, &r.operands(inst)[..]) else {
         return None;
     };
-    if (r.const_int(start), r.const_int(step)) != (Some(0), Some(1)) || r.interval(end).high > i128::from(i64::MAX / 2)
+    if (r.const_int(start), r.const_int(step)) != (Some(0), Some(1))
+        || r.interval(end).high > i128::from(i64::MAX / (2 * MAX_TASKS))
     {
         return Some(without_tasks(r, |r| r.copy(inst)));
     }

@@ -8,6 +8,8 @@ use crate::lower::Lowering;
 
 /// Rows of a full tile. With its vectors, the broadcast and the loaded row, it fills the registers.
 pub const TILE_ROWS: usize = 6;
+/// The fewest rows whose sums hide each other's latency in a narrow tile.
+pub const SHORT_TILE_ROWS: usize = 4;
 /// Time per vector, in percent, of tiles that are 1 to 4 vectors wide. The narrowest waits for its loads.
 const TIMES: [usize; 4] = [145, 106, 102, 100];
 
@@ -32,13 +34,20 @@ pub enum Product {
     UnsignedRight,
 }
 
+/// Elements of a buffer that start at `offset` and move by `stride` with each step of the chain.
+#[derive(Clone, Copy)]
+pub struct Walk {
+    pub buffer: Value,
+    pub offset: Value,
+    pub stride: Value,
+}
+
 pub struct Arguments {
-    /// Buffer and offset of each of: the left factor, its rows' offsets, its offsets along the chain, the right
-    /// factor and the sums.
-    pub places: [(Value, Value); 5],
-    pub right_stride: Value,
-    /// Where in the right factor's buffer to prefetch from, a cache line per step.
-    pub ahead: Value,
+    /// Buffer and offset of each of: the left factor, its rows' offsets, its offsets along the chain, and the sums.
+    pub places: [(Value, Value); 4],
+    pub right: Walk,
+    /// What to prefetch.
+    pub ahead: Walk,
     /// Rows past these repeat the last one. Their sums are written, and never used.
     pub rows: Value,
     pub steps: Value,
@@ -78,31 +87,37 @@ impl Tile {
         if self.widening.is_some() { Scalar::I16 } else { self.element }
     }
 
-    /// Of the right factor.
-    pub fn line_elements(self) -> i64 {
-        (CACHE_LINE / self.stored().bytes()) as i64
+    /// How much of a right factor each step prefetches. A low tile may be the only one of its strip.
+    pub fn prefetched_elements(self) -> i64 {
+        let wanted = if self.rows == TILE_ROWS { self.panel / 2 } else { self.panel };
+        wanted.next_multiple_of(CACHE_LINE / self.stored().bytes()) as i64
     }
 
     pub fn call(self, r: &mut Lowering, arguments: &Arguments) {
-        let Arguments { places, right_stride, ahead, rows, steps, is_fresh, init } = *arguments;
+        let Arguments { places, right, ahead, rows, steps, is_fresh, init } = *arguments;
         let places = places.into_iter().flat_map(|(buffer, offset)| [buffer, offset]);
-        let operands: Values = places.chain([right_stride, ahead, rows, steps, is_fresh, init]).collect();
+        let walks = [right, ahead].into_iter().flat_map(|walk| [walk.buffer, walk.offset, walk.stride]);
+        let operands: Values = places.chain(walks).chain([rows, steps, is_fresh, init]).collect();
         let types = r.types(&operands);
         let Tile { element, rows: height, vectors, panel, widening, product, .. } = self;
         let widening = widening.map_or(String::new(), |widening| format!("_{widening:?}"));
         let name = format!("contract_{height}x{vectors}_of_{panel}x{element}_{product:?}{widening}");
         let kernel = r.state.helpers.get(&name, |b| {
             let params: Vec<Value> = types.into_iter().map(|ty| b.param(ty)).collect();
-            let (places, &[right_stride, ahead, rows, steps, is_fresh, init]) =
-                params.split_last_chunk().expect("as in the call");
-            let places = std::array::from_fn(|place| (places[2 * place], places[2 * place + 1]));
-            self.build(b, &Arguments { places, right_stride, ahead, rows, steps, is_fresh, init });
+            let mut params = params.into_iter();
+            let mut next = || params.next().expect("as in the call");
+            let places = [(); 4].map(|()| (next(), next()));
+            let [right, ahead] = [(); 2].map(|()| Walk { buffer: next(), offset: next(), stride: next() });
+            self.build(
+                b,
+                &Arguments { places, right, ahead, rows: next(), steps: next(), is_fresh: next(), init: next() },
+            );
         });
         r.inst(Op::Call(kernel), &operands, &[]);
     }
 
     fn build(self, b: &mut Builder, arguments: &Arguments) {
-        let [left, row_offsets, step_offsets, right, sums] = arguments.places;
+        let &Arguments { places: [left, row_offsets, step_offsets, sums], right, ahead, .. } = arguments;
         let ty = Type::Vector(self.element, self.lanes as u8);
         let read = |b: &mut Builder, (buffer, offset): (Value, Value), index: Value, ty: Type| {
             let address = b.add(offset, index);
@@ -126,9 +141,14 @@ impl Tile {
         );
         let zero = b.index(0);
         let results = b.for_loop(zero, arguments.steps, &inits, |b, step, totals| {
-            let (step_offset, row_offset) =
-                (read(b, step_offsets, step, Type::INDEX), b.mul(step, arguments.right_stride));
-            let right_row = (right.0, b.add(right.1, row_offset));
+            let distance = b.mul(step, ahead.stride);
+            let first = b.add(ahead.offset, distance);
+            for offset in (0..self.prefetched_elements()).step_by(CACHE_LINE / self.stored().bytes()) {
+                let line = b.add_const(first, offset);
+                b.inst(Op::Prefetch, &[ahead.buffer, line], &[]);
+            }
+            let (step_offset, row_offset) = (read(b, step_offsets, step, Type::INDEX), b.mul(step, right.stride));
+            let right_row = (right.buffer, b.add(right.offset, row_offset));
             let columns: Values = places[..self.vectors]
                 .iter()
                 .map(|&place| {
@@ -136,9 +156,6 @@ impl Tile {
                     self.widening.map_or(stored, |widening| widening.apply(b, stored))
                 })
                 .collect();
-            let distance = b.mul_const(step, self.line_elements());
-            let ahead = b.add(arguments.ahead, distance);
-            b.inst(Op::Prefetch, &[right.0, ahead], &[]);
             let mut next = Values::new();
             for (&start, totals) in row_starts.iter().zip(totals.chunks(self.vectors)) {
                 let factor = read(b, (left.0, start), step_offset, self.element.into());

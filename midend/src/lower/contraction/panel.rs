@@ -1,94 +1,116 @@
-//! Runs the micro-kernel over one block, with its panel of the right factor packed or read in place.
+//! Runs the micro-kernel over one strip, with its panel of the right factor packed or read in place.
 
 use isobit_ir::symbolic::Poly;
-use isobit_ir::{LoopKind, Op, Predicate, Value, Values};
+use isobit_ir::{Binary, LoopKind, Op, Predicate, Value, Values};
 
-use super::kernel::{Arguments, TILE_ROWS, Tile};
+use super::blocking::{Blocking, CHUNK_ROWS};
+use super::kernel::{Arguments, SHORT_TILE_ROWS, TILE_ROWS, Tile, Walk};
 use super::packing::pack;
-use super::{Block, Contraction, piece};
+use super::{Chunk, Contraction, Strip, extent};
 use crate::lower::Lowering;
 use crate::lower::place::place;
 use crate::nesting::{Nesting, Span};
 
-/// Steps of the chain per pass, so that their part of the panel stays in the second-level cache.
-const MAX_STEPS: i64 = 1024;
-/// Up to this many rows left over are quicker one by one than as a full tile.
-const MAX_SINGLE_ROWS: i64 = 2;
+/// So few rows left over are best taken with the tile before them, as two short tiles.
+const SPARE_ROWS: i64 = (2 * SHORT_TILE_ROWS - TILE_ROWS) as i64;
 
 impl Contraction<'_> {
     /// The buffer that a task packs panels into, or the packed weights.
-    pub(super) fn panel_scratch(&self, r: &mut Lowering) -> Value {
-        self.weights.unwrap_or_else(|| {
-            let (most, width) = (r.index(MAX_STEPS), r.index(self.tile.panel as i64));
-            let steps = r.min(self.depth, most);
-            r.alloc(self.tile.element, &[steps, width])
-        })
+    pub(super) fn panel_scratch(&self, r: &mut Lowering, cut: &Blocking) -> Value {
+        let width = r.index(self.tile.panel as i64);
+        self.weights.unwrap_or_else(|| r.alloc(self.tile.element, &[cut.pass_steps, width]))
     }
 
     pub(super) fn multiply(
         &self,
         r: &mut Lowering,
-        block: &Block,
+        cut: &Blocking,
+        strip: &Strip,
         tables: [Value; 2],
         packed: Value,
-        init: Option<Value>,
+        [sums, first_sums]: [Value; 2],
     ) {
-        let [zero, single, most] = [0, 1, MAX_STEPS].map(|constant| r.index(constant));
-        // An empty chain still takes one pass, to start the sums.
-        let passes = r.div_ceil(self.depth, most);
-        let passes = r.max(passes, single);
-        let (length, passes) = (r.div_ceil(self.depth, passes), r.up_to(passes));
+        let [zero, single, chunk_rows] = [0, 1, CHUNK_ROWS].map(|constant| r.index(constant));
+        let (init, last_pass) = (self.uniform_init(r), r.add_const(cut.passes, -1));
+        let [is_first, is_last] = [zero, last_pass].map(|pass| r.compare(Predicate::Eq, strip.pass, pass));
         let left = (self.left.buffer, self.left_address(r, &[&self.shape.rows, &self.shape.depth]));
-        r.each(LoopKind::Sequential, passes, |r, pass| {
-            let steps = piece(r, pass, length, self.depth);
-            let [buffer, offset, right_stride] = self.right_factor(r, block, steps, packed)[..] else {
-                unreachable!("a panel has three parts")
-            };
-            let is_fresh = if init.is_some() { r.compare(Predicate::Eq, pass, zero) } else { r.bool(false) };
+        let right = self.right_factor(r, cut, strip, packed);
+        let ahead = self.next_panel(r, strip, right);
+        let rows = r.sub(strip.rows.end, strip.rows.start);
+        let whole = r.add_const(rows, -SPARE_ROWS);
+        let whole = Span { start: zero, end: r.max(whole, single) };
+        r.stepped_loop(LoopKind::Sequential, whole, chunk_rows, &[], |r, start, _| {
+            let (next, kept) = (r.add(start, chunk_rows), r.mul_const(start, self.tile.panel as i64));
+            let (has_next, kept) = (r.compare(Predicate::LtS, next, whole.end), r.add(first_sums, kept));
+            let (end, offset) = (r.select(has_next, next, rows), r.select(cut.keeps_sums, kept, zero));
+            let rows = Span { start: r.add(strip.rows.start, start), end: r.add(strip.rows.start, end) };
+            let chunk = Chunk { rows, columns: strip.columns, sums, offset };
+            if init.is_none() {
+                r.when(is_first, |r| self.start_sums(r, &chunk));
+            }
             let arguments = Arguments {
-                places: [
-                    left,
-                    (tables[0], block.rows.start),
-                    (tables[1], steps.start),
-                    (buffer, offset),
-                    (block.sums, zero),
-                ],
-                right_stride,
-                ahead: offset,
-                rows: r.sub(block.rows.end, block.rows.start),
-                steps: r.sub(steps.end, steps.start),
-                is_fresh,
+                places: [left, (tables[0], rows.start), (tables[1], strip.steps.start), (sums, offset)],
+                right,
+                ahead: ahead.0,
+                rows: r.sub(end, start),
+                steps: r.sub(strip.steps.end, strip.steps.start),
+                is_fresh: if init.is_some() { is_first } else { r.bool(false) },
                 init: init.unwrap_or_else(|| r.constant(self.tile.element, 0)),
             };
-            self.tiles(r, block, &arguments);
+            self.tiles(r, &chunk, &arguments, &|r, row| {
+                let (row, tile_rows) = (r.add(start, row), r.index(TILE_ROWS as i64));
+                let tile = r.div_ceil(row, tile_rows);
+                let share = r.min(tile, ahead.2);
+                r.mul(share, ahead.1)
+            });
+            r.when(is_last, |r| self.finish_sums(r, &chunk));
+            Values::new()
         });
     }
 
-    /// Buffer, offset and stride of the panel's rows for `steps`.
-    fn right_factor(&self, r: &mut Lowering, block: &Block, steps: Span, packed: Value) -> Values {
-        let [zero, width, tile_rows] = [0, self.tile.panel as i64, TILE_ROWS as i64].map(|constant| r.index(constant));
+    fn right_factor(&self, r: &mut Lowering, cut: &Blocking, strip: &Strip, packed: Value) -> Walk {
+        let [zero, width] = [0, self.tile.panel as i64].map(|constant| r.index(constant));
         if self.weights.is_some() {
-            let batches = super::extent(r, &self.shape.batch);
-            let offset =
-                r.linearize(&[block.batch, block.panel, steps.start, zero], &[batches, self.panels, self.depth, width]);
-            return Values::from_slice(&[packed, offset, width]);
+            let sizes = [extent(r, &self.shape.batch), self.panels, self.depth, width];
+            let offset = r.linearize(&[strip.batch, strip.panel, strip.steps.start, zero], &sizes);
+            return Walk { buffer: packed, offset, stride: width };
         }
-        let columns = r.sub(block.columns.end, block.columns.start);
-        // A panel that only one tile reads is not worth packing.
-        let (is_full, is_read_once) =
-            (r.compare(Predicate::Eq, columns, width), r.compare(Predicate::LeS, self.rows, tile_rows));
-        let in_place = if self.has_contiguous_rows(r) { r.and(is_full, is_read_once) } else { r.bool(false) };
-        r.branch(in_place, |r, in_place| {
-            if in_place {
-                return self.rows_in_place(r, block, steps);
+        let columns = r.sub(strip.columns.end, strip.columns.start);
+        let is_full = r.compare(Predicate::Eq, columns, width);
+        let is_in_place = r.and(is_full, cut.is_in_place);
+        let parts = r.branch(is_in_place, |r, is_in_place| {
+            if is_in_place {
+                let Walk { buffer, offset, stride } = self.rows_in_place(r, strip);
+                return Values::from_slice(&[buffer, offset, stride]);
             }
-            pack(r, self.inst, (self.shape, self.tile), [steps, block.columns], [packed, zero]);
+            pack(r, self.inst, (self.shape, self.tile), [strip.steps, strip.columns], [packed, zero]);
             Values::from_slice(&[packed, zero, width])
-        })
+        });
+        Walk { buffer: parts[0], offset: parts[1], stride: parts[2] }
+    }
+
+    /// The strip's tiles each prefetch a share of the next strip's right factor. Gives the first tile's share, the
+    /// distance between shares, and the number of the last.
+    fn next_panel(&self, r: &mut Lowering, strip: &Strip, right: Walk) -> (Walk, Value, Value) {
+        let (panel, zero) = (self.tile.panel as i64, r.index(0));
+        if self.weights.is_some() {
+            // Packed panels are read in order, and are fetched at an even pace.
+            let (rows, steps) = (r.sub(strip.rows.end, strip.rows.start), r.sub(strip.steps.end, strip.steps.start));
+            let tile_rows = r.index(TILE_ROWS as i64);
+            let tiles = r.div_ceil(rows, tile_rows);
+            let (stride, length) = (r.div_ceil(right.stride, tiles), r.mul_const(steps, panel));
+            let first = Walk { offset: r.add(right.offset, length), stride, ..right };
+            (first, r.mul(stride, steps), r.add_const(tiles, -1))
+        } else if self.has_contiguous_rows(r) {
+            let (source, lines) = (self.rows_in_place(r, strip), self.tile.prefetched_elements());
+            (Walk { offset: r.add_const(source.offset, panel), ..source }, r.index(lines), r.index(panel / lines))
+        } else {
+            (Walk { stride: zero, ..right }, zero, zero)
+        }
     }
 
     /// Whether the right factor is `tensor[.., step, .., column]`, with no other use of either index.
-    fn has_contiguous_rows(&self, r: &Lowering) -> bool {
+    pub(super) fn has_contiguous_rows(&self, r: &Lowering) -> bool {
         let (old, column) = (r.old, self.shape.column.0);
         let (Some((Op::Extract, [tensor, outer @ .., last])), &[(step, _)]) =
             (old.definition(self.shape.right), &self.shape.depth[..])
@@ -103,84 +125,84 @@ impl Contraction<'_> {
         *last == column && is_fixed(*tensor) && outer.iter().all(|&index| index == step || ignores_both(index))
     }
 
-    fn rows_in_place(&self, r: &mut Lowering, block: &Block, steps: Span) -> Values {
+    fn rows_in_place(&self, r: &mut Lowering, strip: &Strip) -> Walk {
         let (_, operands) = r.old.definition(self.shape.right).expect("it is an extract");
         let tensor = place(r, operands[0]);
         let [first, second] = [0, 1].map(|distance| {
-            let step = r.add_const(steps.start, distance);
-            r.bind(&[self.shape.depth[0].0, self.shape.column.0], &[step, block.columns.start]);
+            let step = r.add_const(strip.steps.start, distance);
+            r.bind(&[self.shape.depth[0].0, self.shape.column.0], &[step, strip.columns.start]);
             let indices: Values = operands[1..].iter().map(|&index| self.compute(r, index)).collect();
             tensor.address(r, &indices)
         });
-        Values::from_slice(&[tensor.buffer, first, r.sub(second, first)])
+        Walk { buffer: tensor.buffer, offset: first, stride: r.sub(second, first) }
     }
 
-    /// Covers the block with tiles: full ones, then single rows, or one vector at a time in a narrow panel.
-    fn tiles(&self, r: &mut Lowering, block: &Block, whole: &Arguments) {
-        let Tile { lanes, panel, .. } = self.tile;
-        let narrow_columns = self.tile.narrow_columns();
+    /// Covers a chunk with tiles. `share` gives the offset of what the tile at a row is to prefetch.
+    fn tiles(&self, r: &mut Lowering, chunk: &Chunk, whole: &Arguments, share: &dyn Fn(&mut Lowering, Value) -> Value) {
+        let (Tile { lanes, panel, .. }, narrow_columns) = (self.tile, self.tile.narrow_columns());
         let [zero, tile_rows, lanes, narrow] =
             [0, TILE_ROWS, lanes, narrow_columns].map(|constant| r.index(constant as i64));
-        let call = |r: &mut Lowering, tile: Tile, row: Value, column: Value| {
-            let mut arguments = Arguments { rows: r.sub(whole.rows, row), ..*whole };
-            let [_, row_offsets, _, right, sums] = &mut arguments.places;
-            let row_start = r.mul_const(row, panel as i64);
-            (row_offsets.1, right.1, sums.1) =
-                (r.add(row_offsets.1, row), r.add(right.1, column), r.add(row_start, column));
-            if self.weights.is_some() {
-                arguments.ahead = self.next_weights(r, whole, row);
-            }
-            tile.call(r, &arguments);
-        };
-        let columns = r.sub(block.columns.end, block.columns.start);
-        let always_wide = r
-            .const_int(self.columns)
-            .is_some_and(|columns| !(1..=narrow_columns).contains(&(columns as usize % panel)));
-        let is_wide = if always_wide { r.bool(true) } else { r.compare(Predicate::LtS, narrow, columns) };
-        let known_rows = r.const_int(self.rows);
-        r.stepped_loop(LoopKind::Sequential, Span { start: zero, end: whole.rows }, tile_rows, &[], |r, row, _| {
-            let (left, few) = (r.sub(whole.rows, row), r.index(MAX_SINGLE_ROWS));
-            let is_few = match known_rows {
-                Some(..=MAX_SINGLE_ROWS) => r.bool(true),
-                Some(rows) if !(1..=MAX_SINGLE_ROWS).contains(&(rows % TILE_ROWS as i64)) => r.bool(false),
-                _ => r.compare(Predicate::LeS, left, few),
-            };
-            r.branch(is_wide, |r, is_wide| {
-                if !is_wide {
-                    return r.stepped_loop(
-                        LoopKind::Sequential,
-                        Span { start: zero, end: columns },
-                        lanes,
-                        &[],
-                        |r, column, _| {
-                            call(r, Tile { vectors: 1, ..self.tile }, row, column);
-                            Values::new()
-                        },
-                    );
+        let run = |r: &mut Lowering, tile: Tile, rows: Span, column: Value| {
+            let height = r.index(tile.rows as i64);
+            r.stepped_loop(LoopKind::Sequential, rows, height, &[], |r, row, _| {
+                let mut arguments = Arguments { rows: r.sub(whole.rows, row), ..*whole };
+                let [_, (_, row_offsets), _, (_, sums)] = &mut arguments.places;
+                let (row_start, share) = (r.mul_const(row, panel as i64), share(r, row));
+                let first_sum = r.add(row_start, column);
+                let offsets = [row_offsets, sums, &mut arguments.right.offset, &mut arguments.ahead.offset];
+                for (offset, more) in offsets.into_iter().zip([row, first_sum, column, share]) {
+                    *offset = r.add(*offset, more);
                 }
-                r.branch(is_few, |r, is_few| {
-                    if is_few {
-                        r.each(LoopKind::Sequential, Span { start: row, end: whole.rows }, |r, row| {
-                            call(r, Tile { rows: 1, ..self.tile }, row, zero)
-                        });
-                    } else {
-                        call(r, self.tile, row, zero);
-                    }
-                    Values::new()
-                })
+                tile.call(r, &arguments);
+                Values::new()
             })
+        };
+        let columns = r.sub(chunk.columns.end, chunk.columns.start);
+        let is_never_narrow = |columns: i64| !(1..=narrow_columns).contains(&(columns as usize % panel));
+        let is_narrow = match r.const_int(self.columns).is_some_and(is_never_narrow) {
+            true => r.bool(false),
+            false => r.compare(Predicate::LeS, columns, narrow),
+        };
+        r.branch(is_narrow, |r, is_narrow| {
+            if is_narrow {
+                return r.stepped_loop(
+                    LoopKind::Sequential,
+                    Span { start: zero, end: columns },
+                    lanes,
+                    &[],
+                    |r, column, _| {
+                        run(r, Tile { vectors: 1, ..self.tile }, Span { start: zero, end: whole.rows }, column)
+                    },
+                );
+            }
+            // Blocks and chunks are whole tiles, so a constant count of rows settles which tiles there can be.
+            let known_rest = r.const_int(self.rows).map(|rows| rows % TILE_ROWS as i64);
+            let rest = r.binary(Binary::RemU, whole.rows, tile_rows);
+            let mut rest_is = |counts: &[i64]| {
+                let (never, possible) =
+                    (r.bool(false), counts.iter().filter(|&&count| known_rest.is_none_or(|rest| rest == count)));
+                possible.fold(never, |any, &count| {
+                    let count = r.index(count);
+                    let is_equal = r.compare(Predicate::Eq, rest, count);
+                    r.or(any, is_equal)
+                })
+            };
+            let [is_single, is_spare, is_short] =
+                [&[1][..], &[SPARE_ROWS], &[SPARE_ROWS + 1, SHORT_TILE_ROWS as i64]].map(&mut rest_is);
+            let [single, two_short] = [1, 2 * SHORT_TILE_ROWS as i64].map(|count| r.index(count));
+            let (single_rows, short_rows) = (r.select(is_single, single, zero), r.select(is_short, rest, zero));
+            let short_rows = r.select(is_spare, two_short, short_rows);
+            let short_end = r.sub(whole.rows, single_rows);
+            let full_end = r.sub(short_end, short_rows);
+            let full_end = match r.const_int(self.rows) {
+                Some(rows) if rows <= SHORT_TILE_ROWS as i64 => zero,
+                _ => r.max(full_end, zero),
+            };
+            run(r, self.tile, Span { start: zero, end: full_end }, zero);
+            if short_rows != zero {
+                run(r, Tile { rows: SHORT_TILE_ROWS, ..self.tile }, Span { start: full_end, end: short_end }, zero);
+            }
+            run(r, Tile { rows: 1, ..self.tile }, Span { start: short_end, end: whole.rows }, zero)
         });
-    }
-
-    /// Packed weights are read in order. The first tiles of a pass each fetch a share of the next pass's.
-    fn next_weights(&self, r: &mut Lowering, whole: &Arguments, row: Value) -> Value {
-        let (line, panel) = (self.tile.line_elements(), self.tile.panel as i64);
-        let (tile_rows, last_share) = (r.index(TILE_ROWS as i64), r.index((panel - 1) / line));
-        let tile = r.binary(isobit_ir::Binary::DivU, row, tile_rows);
-        let share = r.min(tile, last_share);
-        let share_start = r.mul_const(share, line);
-        let per_step = r.add_const(share_start, panel);
-        let distance = r.mul(per_step, whole.steps);
-        r.add(whole.ahead, distance)
     }
 }
