@@ -36,6 +36,8 @@ pub enum Op {
     Fma,
     /// `[a, b, c]`, all `i32`: `c` plus the products of the four unsigned bytes of `a` and the signed ones of `b`.
     DotBytes,
+    /// `[a, n]`, floats: `a * 2^n`, rounded once. `n` is an integer of 16 bits, unless `a` is NaN.
+    Scale,
     Cast(Cast),
     /// A function that [`math`](crate::math) defines in terms of the other scalar ops.
     Math(MathFn),
@@ -194,8 +196,10 @@ impl Op {
     pub fn effect(&self) -> Effect {
         use Op::*;
         match self {
-            Const(_) | Unary(_) | Binary(_) | Compare(_) | Select | Fma | DotBytes | Cast(_) | Math(_) | Seed
-            | Threads | Dim(_) | Splat | Iota | FirstLanes | MaskBits | Shuffle(_) | Compress => Effect::Speculatable,
+            Const(_) | Unary(_) | Binary(_) | Compare(_) | Select | Fma | DotBytes | Scale | Cast(_) | Math(_)
+            | Seed | Threads | Dim(_) | Splat | Iota | FirstLanes | MaskBits | Shuffle(_) | Compress => {
+                Effect::Speculatable
+            }
             Libm(_)
             | If
             | For(_)

@@ -137,6 +137,14 @@ pub fn fma(ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
     on_floats!(ty, |a, b, c| a.mul_add(b, c))
 }
 
+pub fn scale(ty: Scalar, a: u64, n: u64) -> u64 {
+    let n = float_value(ty, n) as i32;
+    match ty {
+        Scalar::F32 => libm::scalbnf(f32::from_bits(a as u32), n).to_bits().into(),
+        _ => libm::scalbn(f64::from_bits(a), n).to_bits(),
+    }
+}
+
 #[inline]
 pub fn dot_bytes(a: u64, b: u64, c: u64) -> u64 {
     let pairs = (a as u32).to_le_bytes().into_iter().zip((b as u32).to_le_bytes());

@@ -98,6 +98,7 @@ impl Frame<'_, '_> {
             | Op::Compare(_)
             | Op::Select
             | Op::Fma
+            | Op::Scale
             | Op::DotBytes
             | Op::Cast(_)
             | Op::Math(_)
@@ -262,6 +263,7 @@ pub fn compute(op: &Op, from: Scalar, to: Scalar, operand: impl Fn(usize) -> u64
         Op::Select => operand(if operand(0) != 0 { 1 } else { 2 }),
         Op::Fma => fma(from, operand(0), operand(1), operand(2)),
         Op::DotBytes => isobit_ir::scalar::dot_bytes(operand(0), operand(1), operand(2)),
+        Op::Scale => isobit_ir::scalar::scale(from, operand(0), operand(1)),
         Op::Cast(cast) => cast.apply(from, to, operand(0)),
         Op::Math(function) => math(function, from, &[operand(0), operand(function.arity() - 1)]),
         Op::Libm(function) => function.apply_libm(from, &[operand(0), operand(function.arity() - 1)]),

@@ -2,10 +2,10 @@
 
 use inkwell::{FloatPredicate, IntPredicate};
 use isobit_ir::scalar::float_value;
-use isobit_ir::{Binary, Predicate, Scalar, Type, Unary, Value};
+use isobit_ir::{Binary, Cast, Predicate, Scalar, Type, Unary, Value, VectorIsa};
 
 use super::Translator;
-use crate::llvm::{Opcode, Val};
+use crate::llvm::{Opcode, Val, result_of};
 use crate::outline::uniform_bits;
 
 impl<'c> Translator<'c, '_> {
@@ -74,6 +74,36 @@ impl<'c> Translator<'c, '_> {
             Predicate::LeF => emit.compare_floats(FloatPredicate::OLE, a, b),
             Predicate::UnorderedF => emit.compare_floats(FloatPredicate::UNO, a, b),
         }
+    }
+
+    pub(super) fn scale(&self, ty: Type, a: Val<'c>, n: Val<'c>) -> Val<'c> {
+        let (emit, element, lanes) = (&self.emit, ty.element(), ty.lanes());
+        if self.target.isa() != VectorIsa::Avx512 {
+            let n = self.cast(Cast::FToS, n, ty, ty.with_element(Scalar::I32));
+            return result_of(emit.call_intrinsic("llvm.ldexp", &[a.get_type(), n.get_type()], &[a, n]));
+        }
+        let width = VectorIsa::Avx512.register_bytes() / element.bytes();
+        let whole = Type::Vector(element, width as u8);
+        if ty.is_scalar() {
+            return emit.lane(self.scale(whole, emit.splat(a, width), emit.splat(n, width)), emit.index(0));
+        }
+        if lanes == width {
+            let (name, all) = match element {
+                Scalar::F32 => ("llvm.x86.avx512.mask.scalef.ps.512", Scalar::I16),
+                _ => ("llvm.x86.avx512.mask.scalef.pd.512", Scalar::I8),
+            };
+            let current_rounding = emit.constant(Scalar::I32, 4);
+            return result_of(emit.call_intrinsic(
+                name,
+                &[],
+                &[a, n, a, emit.constant(all, u64::MAX), current_rounding],
+            ));
+        }
+        let half = (lanes.next_power_of_two() / 2).max(width);
+        let part = |start| {
+            self.scale(Type::Vector(element, half as u8), emit.slice(a, start, half), emit.slice(n, start, half))
+        };
+        if lanes < width { emit.slice(part(0), 0, lanes) } else { emit.shuffle(part(0), part(half), 0..lanes) }
     }
 
     fn shift(&self, opcode: Opcode, ty: Type, a: Val<'c>, amount: Val<'c>, known: Option<u64>) -> Val<'c> {

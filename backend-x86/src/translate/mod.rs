@@ -136,6 +136,7 @@ impl<'c> Translator<'c, '_> {
             Op::Compare(predicate) => self.compare(*predicate, operand(0), operand(1)),
             Op::Fma => emit.intrinsic("llvm.fma", &[operand(0), operand(1), operand(2)]),
             Op::DotBytes => self.dot_bytes(ty, operand(0), operand(1), operand(2)),
+            Op::Scale => self.scale(ty, operand(0), operand(1)),
             Op::Cast(cast) => self.cast(*cast, operand(0), self.func.ty(operands[0]), ty),
             Op::Libm(function) => self.libm(*function, operands, ty),
             Op::Seed => self.seed(),

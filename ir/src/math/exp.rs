@@ -7,6 +7,13 @@ use super::constants::LN_2;
 use super::number::Float;
 use super::primitives::Primitives;
 
+/// An integer `n`, less `shift`, and a float with `n` plus twice the bias in its low bits.
+pub struct Power<F> {
+    unshifted: F,
+    shift: f64,
+    biased: F,
+}
+
 impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
     /// Arguments this far out give 0 and infinity, in base 2 or e, and are near enough for [`Float::scale`].
     pub const EXP_LIMIT: f64 = 1.25 * Self::BIAS;
@@ -23,7 +30,7 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
         let (n, biased) = x.round_product(consts::LOG2_E, 2.0 * Self::BIAS + shift);
         // A product that underflows is slow on x86, and masked softmax is full of them. An exact 0 is not.
         let vanishes = x.less(-(Self::BIAS + Self::FRACTION_BITS as f64 + 2.0) * consts::LN_2);
-        vanishes.select(x.constant(0.0), x.exp_of_rest(n)).scale(biased)
+        vanishes.select(x.constant(0.0), x.exp_of_rest(n)).scale(Power { unshifted: n, shift, biased })
     }
 
     /// For an argument whose result is known to be a normal float: the result's fraction and its power of 2.
@@ -36,12 +43,12 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
     /// `exp(self + low)` for a tiny `low`, as a fraction, what that lacks, and the argument for [`Float::scale`]. Their
     /// sum is within a quarter of a unit, so an exact result is found.
     #[inline]
-    pub fn precise_exp(self, low: Self) -> (Self, Self, Self) {
+    pub fn precise_exp(self, low: Self) -> (Self, Self, Power<Self>) {
         let x = self.at_least(-Self::EXP_LIMIT).at_most(Self::EXP_LIMIT);
         let (n, biased) = x.round_product(consts::LOG2_E, 2.0 * Self::BIAS);
         let (head, tail) = x.expm1_of_rest(n, low);
         let (sum, error) = x.constant(1.0).exact_sum(head);
-        (sum, error + tail, biased)
+        (sum, error + tail, Power { unshifted: n, shift: 0.0, biased })
     }
 
     #[inline]
@@ -49,7 +56,7 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
         let x = self.at_least(-Self::EXP_LIMIT).at_most(Self::EXP_LIMIT);
         let (n, biased) = x.round_product(1.0, 2.0 * Self::BIAS);
         let r = x - n;
-        r.polynomial(&EXP2).fma(r, 1.0).scale(biased)
+        r.polynomial(&EXP2).fma(r, 1.0).scale(Power { unshifted: n, shift: 0.0, biased })
     }
 
     #[inline]
@@ -80,10 +87,14 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
         (head, (r * r).fma(r.polynomial(&EXP), low))
     }
 
-    /// Multiplies by `2^n`, given `n` plus twice the bias in the low bits of `biased`. That takes two steps, so that
-    /// each factor is a normal float and only the result overflows or underflows.
+    /// Multiplies by `2^n`. Without an instruction for it that takes two steps, so that each factor is a normal float
+    /// and only the result is rounded.
     #[inline]
-    pub fn scale(self, biased: Self) -> Self {
+    pub fn scale(self, Power { unshifted, shift, biased }: Power<Self>) -> Self {
+        let n = || if shift == 0.0 { unshifted.1 } else { (unshifted + shift).1 };
+        if let Some(scaled) = self.0.scale(Self::TYPE, self.1, n) {
+            return Float(self.0, scaled);
+        }
         let half = biased.bits() >> 1;
         self * (half << Self::FRACTION_BITS).float() * ((biased.bits() - half) << Self::FRACTION_BITS).float()
     }

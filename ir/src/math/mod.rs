@@ -19,11 +19,11 @@ mod trig;
 use std::cell::RefCell;
 
 use number::Float;
-use primitives::{Evaluate, Primitives};
+use primitives::{Emit, Evaluate, Primitives};
 pub use random::philox;
 
 use crate::scalar::float_value;
-use crate::{Builder, Scalar, Value, named};
+use crate::{Builder, Scalar, Value, VectorIsa, named};
 
 named! {
     /// Operands and result have one float type.
@@ -58,9 +58,9 @@ named! {
 }
 
 /// Builds `function` of scalar `operands` from other scalar ops. It may use `If` and `Libm`, but not `Math`.
-pub fn expand(b: &mut Builder, function: MathFn, operands: &[Value]) -> Value {
+pub fn expand(b: &mut Builder, function: MathFn, operands: &[Value], isa: VectorIsa) -> Value {
     let ty = b.ty(operands[0]).element();
-    function.compute(&RefCell::new(b), ty, operands)
+    function.compute(&Emit { builder: RefCell::new(b), isa }, ty, operands)
 }
 
 impl MathFn {

@@ -19,6 +19,7 @@ pub const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::ArgMax, "isobit.argmax"),
     (Op::FromElements, "isobit.from_elements"),
     (Op::DotBytes, "isobit.dot_bytes"),
+    (Op::Scale, "isobit.scale"),
     (Op::Empty, "isobit.empty"),
     (Op::Reshape, "isobit.reshape"),
     (Op::Extract, "isobit.extract"),

@@ -32,6 +32,7 @@ pub(super) fn check(module: &Module, func: &Function, inst: &InstData) -> Check 
         Op::Unary(op) => typing.arithmetic(1, op.is_float()),
         Op::Binary(op) => typing.arithmetic(2, op.is_float()),
         Op::Fma => typing.arithmetic(3, true),
+        Op::Scale => typing.arithmetic(2, true),
         Op::DotBytes => {
             let words = typing.result()?.with_element(Scalar::I32);
             typing.is(&[words; 3], &[words])

@@ -52,7 +52,7 @@ fn expanding_gives_the_bits_of_applying() {
         for (&x, &y) in specials.iter().zip(specials.iter().cycle().step_by(7)) {
             let (mut b, bits) = (Builder::new("constants"), &[x, y][..function.arity()]);
             let operands: Vec<_> = bits.iter().map(|&bits| b.constant(ty, bits)).collect();
-            let result = math::expand(&mut b, function, &operands);
+            let result = math::expand(&mut b, function, &operands, isobit_ir::VectorIsa::Avx2);
             // What is not folded is a call of `libm`.
             let found = b.const_bits(result).unwrap_or_else(|| function.apply_libm(ty, bits));
             let [found, expected] = [found, function.apply(ty, bits)].map(|bits| float_value(ty, bits));

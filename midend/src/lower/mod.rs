@@ -63,8 +63,8 @@ fn rule(r: &mut Lowering, inst: Inst) -> Option<Values> {
     let data = &r.old[inst];
     let places: Vec<Option<Place>> = match data.op {
         Op::Math(function) => {
-            let operands = r.operands(inst);
-            return Some(one(math::expand(r, function, &operands)));
+            let (operands, isa) = (r.operands(inst), r.context.isa);
+            return Some(one(math::expand(r, function, &operands, isa)));
         }
         Op::Dim(axis) => return Some(one(place(r, data.operands[0]).sizes[usize::from(axis)])),
         Op::Extract => {

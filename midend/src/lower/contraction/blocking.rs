@@ -11,6 +11,9 @@ const TILE: i64 = TILE_ROWS as i64;
 const CACHED_ROWS: i64 = 43 * TILE;
 /// Rows of a block that has to pack its panel first.
 const PACKING_ROWS: i64 = 176 * TILE;
+/// With this many rows for each thread, its reading all of a packed factor costs less than handing results between
+/// cores, which the ops around it share by rows too.
+const OWN_ROWS: i64 = 8 * TILE;
 /// Rows whose sums stay in the first-level cache until they are finished. The last chunk may have a tile more.
 pub const CHUNK_ROWS: i64 = 8 * TILE;
 /// Steps of the chain per pass, so that their part of the panel stays in the second-level cache.
@@ -32,6 +35,8 @@ pub struct Blocking {
     pub is_in_place: Value,
     pub block_rows: Value,
     pub row_blocks: Value,
+    /// The rows of a block's tiles, which may reach past its end.
+    pub tiled_rows: Value,
     pub group_panels: Value,
     pub panel_groups: Value,
     pub pass_steps: Value,
@@ -75,14 +80,23 @@ impl Blocking {
         let passes = r.max(passes, single);
 
         let strips = r.mul(batches, panel_groups);
-        let block_rows = block_rows(r, rows, most_rows, strips, sharers);
-        let (keeps_sums, all_rows) = (r.compare(Predicate::LtS, single, passes), r.mul(block_rows, group_panels));
-        let chunk_rows = r.min(block_rows, chunk_room);
+        let own_rows = r.mul_const(sharers, OWN_ROWS);
+        let prefers_rows = if product.weights.is_some() && r.const_int(batches) == Some(1) {
+            r.compare(Predicate::LeS, own_rows, rows)
+        } else {
+            r.bool(false)
+        };
+        let block_rows = block_rows(r, rows, most_rows, strips, sharers, prefers_rows);
+        let tiles = r.div_ceil(block_rows, tile_rows);
+        let tiled_rows = r.mul(tiles, tile_rows);
+        let (keeps_sums, all_rows) = (r.compare(Predicate::LtS, single, passes), r.mul(tiled_rows, group_panels));
+        let chunk_rows = r.min(tiled_rows, chunk_room);
         Blocking {
             tasks,
             is_in_place,
             block_rows,
             row_blocks: r.div_ceil(rows, block_rows),
+            tiled_rows,
             group_panels,
             panel_groups,
             pass_steps: r.div_ceil(depth, passes),
@@ -101,14 +115,16 @@ fn even_pieces(r: &mut Lowering, size: Value, most: Value, multiple: Value) -> V
     r.div_ceil(size, pieces)
 }
 
-/// Rows are cut finer than the cache asks if the strips of columns alone can't be shared evenly.
-fn block_rows(r: &mut Lowering, rows: Value, most: Value, strips: Value, sharers: Value) -> Value {
-    let [zero, single, tile_rows] = [0, 1, TILE].map(|constant| r.index(constant));
+/// Rows are cut evenly among the threads if that is preferred, or if the strips of columns alone can't be.
+fn block_rows(r: &mut Lowering, rows: Value, most: Value, strips: Value, sharers: Value, is_preferred: Value) -> Value {
+    let [zero, single, two] = [0, 1, 2].map(|constant| r.index(constant));
     let (left_over, plenty) = (r.binary(Binary::RemU, strips, sharers), r.mul_const(sharers, 16));
-    let (divides, is_plenty) = (r.compare(Predicate::Eq, left_over, zero), r.compare(Predicate::LeS, plenty, strips));
-    let is_even = r.or(divides, is_plenty);
-    let multiple = r.select(is_even, single, sharers);
-    let (tiles, most_tiles) = (r.div_ceil(rows, tile_rows), r.binary(Binary::DivU, most, tile_rows));
-    let block_tiles = even_pieces(r, tiles, most_tiles, multiple);
-    r.mul(block_tiles, tile_rows)
+    let (is_uneven, is_few) = (r.compare(Predicate::Ne, left_over, zero), r.compare(Predicate::LtS, strips, plenty));
+    let is_needed = r.and(is_uneven, is_few);
+    let is_cut = r.or(is_needed, is_preferred);
+    let multiple = r.select(is_cut, sharers, single);
+    // Full and short tiles cover any even count exactly.
+    let (pairs, most_pairs) = (r.div_ceil(rows, two), r.binary(Binary::DivU, most, two));
+    let block_pairs = even_pieces(r, pairs, most_pairs, multiple);
+    r.mul(block_pairs, two)
 }

@@ -142,6 +142,16 @@ fn compute(r: &mut Lowering, inst: Inst, value: Value) -> Value {
     r.get(value)
 }
 
+/// The places in a panel that its `columns` have. The count is a constant if all panels have the same.
+fn lanes(r: &mut Lowering, shape: &Shape, tile: Tile, columns: Span) -> Span {
+    let width = tile.panel as i64;
+    let count = match r.old.const_int(shape.column.1) {
+        Some(all) if all < width || all % width == 0 => r.index(all.min(width)),
+        _ => r.sub(columns.end, columns.start),
+    };
+    r.up_to(count)
+}
+
 /// Piece number `index` of `0..end`, in pieces of `length`.
 fn piece(r: &mut Lowering, index: Value, length: Value, end: Value) -> Span {
     let start = r.mul(index, length);
@@ -179,7 +189,7 @@ impl Contraction<'_> {
                         let strip =
                             Strip { batch, panel, pass, rows, columns: piece(r, panel, width, self.columns), steps };
                         let earlier_panels = r.sub(panel, panels.start);
-                        let first_sums = r.product(&[earlier_panels, cut.block_rows, width]);
+                        let first_sums = r.product(&[earlier_panels, cut.tiled_rows, width]);
                         self.multiply(r, &cut, &strip, tables, packed, [sums, first_sums]);
                     });
                 });

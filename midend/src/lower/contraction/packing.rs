@@ -3,7 +3,7 @@
 use isobit_ir::{Inst, LoopKind, Op, Predicate, Value};
 
 use super::kernel::Tile;
-use super::{bind_position, compute, extent, piece, tiling};
+use super::{bind_position, compute, extent, lanes, piece, tiling};
 use crate::Rewrite;
 use crate::analysis::contraction::{Shape, is_constant};
 use crate::analysis::slice;
@@ -20,14 +20,10 @@ pub fn pack(
     target: [Value; 2],
 ) {
     let ([buffer, offset], width) = (target, r.index(tile.panel as i64));
-    let (length, lanes) = (r.sub(steps.end, steps.start), r.sub(columns.end, columns.start));
-    let (is_partial, count) = (r.compare(Predicate::Ne, lanes, width), r.mul(length, width));
-    let is_exact = r.old.const_int(shape.column.1).is_some_and(|columns| columns % tile.panel as i64 == 0);
-    if !is_exact {
-        let (all, zero) = (Span { start: offset, end: r.add(offset, count) }, r.constant(tile.element, 0));
-        r.when(is_partial, |r| fill(r, buffer, all, zero));
-    }
-    let lanes = r.up_to(if is_exact { width } else { lanes });
+    let (length, lanes) = (r.sub(steps.end, steps.start), lanes(r, shape, tile, columns));
+    let (is_partial, count) = (r.compare(Predicate::Ne, lanes.end, width), r.mul(length, width));
+    let (all, zero) = (Span { start: offset, end: r.add(offset, count) }, r.constant(tile.element, 0));
+    r.when(is_partial, |r| fill(r, buffer, all, zero));
     r.each(LoopKind::Independent, steps, |r, step| {
         bind_position(r, &shape.depth, step);
         let row = r.sub(step, steps.start);

@@ -175,12 +175,13 @@ impl Contraction<'_> {
                     },
                 );
             }
-            // Blocks and chunks are whole tiles, so a constant count of rows settles which tiles there can be.
-            let known_rest = r.const_int(self.rows).map(|rows| rows % TILE_ROWS as i64);
+            // Each kind of tile takes time to compile, so those that a constant count of rows rules out are left out.
+            let known_rows = r.const_int(self.rows);
+            let is_possible =
+                |rest: i64| known_rows.is_none_or(|rows| rest <= rows && (rest % 2 == 0 && rows > 1 || rows % 2 == 1));
             let rest = r.binary(Binary::RemU, whole.rows, tile_rows);
             let mut rest_is = |counts: &[i64]| {
-                let (never, possible) =
-                    (r.bool(false), counts.iter().filter(|&&count| known_rest.is_none_or(|rest| rest == count)));
+                let (never, possible) = (r.bool(false), counts.iter().filter(|&&count| is_possible(count)));
                 possible.fold(never, |any, &count| {
                     let count = r.index(count);
                     let is_equal = r.compare(Predicate::Eq, rest, count);
@@ -194,7 +195,7 @@ impl Contraction<'_> {
             let short_rows = r.select(is_spare, two_short, short_rows);
             let short_end = r.sub(whole.rows, single_rows);
             let full_end = r.sub(short_end, short_rows);
-            let full_end = match r.const_int(self.rows) {
+            let full_end = match known_rows {
                 Some(rows) if rows <= SHORT_TILE_ROWS as i64 => zero,
                 _ => r.max(full_end, zero),
             };

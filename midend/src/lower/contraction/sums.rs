@@ -2,7 +2,7 @@
 
 use isobit_ir::{Binary, Inst, LoopKind, Value};
 
-use super::{Chunk, Contraction, bind_position, extent};
+use super::{Chunk, Contraction, bind_position, extent, lanes};
 use crate::lower::Lowering;
 use crate::nesting::{Nesting, Span};
 
@@ -59,13 +59,14 @@ impl Contraction<'_> {
             let first_row = r.mul(run, length);
             let (start, end) = (r.sub(chunk.rows.start, first_row), r.sub(chunk.rows.end, first_row));
             let steps = Span { start: r.max(start, zero), end: r.min(end, length) };
-            let [outer, inner] = if are_columns_last { [steps, chunk.columns] } else { [chunk.columns, steps] };
+            let lanes = lanes(r, self.shape, self.tile, chunk.columns);
+            let [outer, inner] = if are_columns_last { [steps, lanes] } else { [lanes, steps] };
             r.each(LoopKind::Independent, outer, |r, outer| {
                 r.each(LoopKind::Independent, inner, |r, inner| {
-                    let (step, column) = if are_columns_last { (outer, inner) } else { (inner, outer) };
+                    let (step, lane) = if are_columns_last { (outer, inner) } else { (inner, outer) };
                     bind_position(r, last_axis, step);
+                    let (row, column) = (r.sub(step, start), r.add(chunk.columns.start, lane));
                     r.bind(&[self.shape.column.0], &[column]);
-                    let (row, lane) = (r.sub(step, start), r.sub(column, chunk.columns.start));
                     let row_place = r.mul_const(row, self.tile.panel as i64);
                     let row_place = r.add(chunk.offset, row_place);
                     let place = r.add(row_place, lane);
