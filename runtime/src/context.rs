@@ -220,7 +220,12 @@ unsafe extern "C" fn parallel_for(
         }
         let (stopped, error, leaks) = Default::default();
         let shared = Loop { task, captures, seed, threads, interrupt, guarded, stopped, error, leaks };
-        threads::run(threads, count as u64, &|tasks| shared.run(tasks));
+        threads::run(
+            threads,
+            count as u64,
+            &|tasks| shared.run(tasks),
+            [ptr::from_ref(&shared).cast(), captures.cast()],
+        );
         let context = ours(context);
         context.leaked_by_tasks += shared.leaks.into_inner() as usize;
         let Some(&error) = shared.error.get() else { return OK };

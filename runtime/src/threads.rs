@@ -5,6 +5,7 @@
 //! its cache, and then helps with the others' shares.
 #![allow(unsafe_code)]
 
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::cell::UnsafeCell;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -43,6 +44,8 @@ struct Pool {
 struct Board {
     state: AtomicU64,
     work: UnsafeCell<Work<'static>>,
+    /// Memory that the work starts by reading. Fetched one after another, each line would cost a trip between cores.
+    hints: [AtomicPtr<u8>; 3],
 }
 
 // SAFETY: `work` is written only while no job is open and no worker is inside, and read only by workers inside.
@@ -74,8 +77,8 @@ pub fn default_threads() -> usize {
 }
 
 /// Runs `work` on up to `threads` threads, whose [`Tasks`] together give each index below `count` once. If the pool
-/// has another job, which may be the one that is calling, this thread does it all.
-pub(crate) fn run(threads: usize, count: u64, work: Work) {
+/// has another job, which may be the one that is calling, this thread does it all. `hints` are what `work` reads first.
+pub(crate) fn run(threads: usize, count: u64, work: Work, hints: [*const u8; 2]) {
     let pool = Pool::get();
     let Ok(mut workers) = pool.workers.try_lock() else {
         return work(Tasks::new(&[Padded(Share { next: 0.into(), end: count.into() })], 0));
@@ -90,6 +93,9 @@ pub(crate) fn run(threads: usize, count: u64, work: Work) {
         share.end.store((number + 1) * each + (number + 1).min(extra), Relaxed);
     }
 
+    for (slot, hint) in pool.board.hints.iter().zip([ptr::from_ref(work).cast(), hints[0], hints[1]]) {
+        slot.store(hint.cast_mut(), Relaxed);
+    }
     let state = &pool.board.state;
     // SAFETY: no job is open, and this function returns only after the last worker has left `work`. It cannot unwind
     // earlier, since its callers are `extern "C"`.
@@ -128,7 +134,11 @@ impl Pool {
         REGISTER.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(abandon)) });
         let mut pool = Box::new(Pool {
             workers: Padded::default(),
-            board: Padded(Board { state: AtomicU64::new(0), work: UnsafeCell::new(&|_| {}) }),
+            board: Padded(Board {
+                state: AtomicU64::new(0),
+                work: UnsafeCell::new(&|_| {}),
+                hints: Default::default(),
+            }),
             shares: std::array::from_fn(|_| Padded::default()),
             asleep: [const { AtomicBool::new(false) }; MAX_THREADS],
         });
@@ -160,11 +170,24 @@ impl Pool {
         }
     }
 
+    fn prefetch(&self, number: usize) {
+        let lines =
+            |hint: &AtomicPtr<u8>| [0, 64, 128].map(|offset| hint.load(Relaxed).wrapping_add(offset).cast_const());
+        for line in self.board.hints.iter().flat_map(lines).chain([ptr::from_ref(&self.shares[number]).cast()]) {
+            // SAFETY: a prefetch is harmless at any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(line.cast()) }
+        }
+    }
+
     /// Enters the next job that has a place for this worker, and returns the board's state.
     fn wait_for_job(&self, number: usize, last_job: u64) -> u64 {
         let enter = || {
             let has_place = |state: u64| state >> NUMBER_SHIFT != last_job && number < participants(state);
-            self.board.state.fetch_update(SeqCst, SeqCst, |state| has_place(state).then_some(state + 1)).ok()
+            let entered = |state: u64| {
+                has_place(state).then(|| self.prefetch(number))?;
+                Some(state + 1)
+            };
+            self.board.state.fetch_update(SeqCst, SeqCst, entered).ok()
         };
         loop {
             let mut since = None;
@@ -239,12 +262,13 @@ mod tests {
 
     fn assert_each_task_runs_once(threads: usize, count: u64, inside: &(dyn Fn() + Sync)) {
         let runs: Vec<AtomicU64> = (0..count).map(|_| AtomicU64::new(0)).collect();
-        run(threads, count, &|tasks| {
+        let work = |tasks: Tasks| {
             for index in tasks {
                 inside();
                 runs[index as usize].fetch_add(1, Relaxed);
             }
-        });
+        };
+        run(threads, count, &work, [ptr::null(); 2]);
         assert!(runs.iter().all(|runs| runs.load(Relaxed) == 1));
     }
 

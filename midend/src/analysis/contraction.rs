@@ -29,6 +29,8 @@ pub struct Shape {
     pub depth: Vec<Axis>,
     /// Whether `left` is the second operand of the multiply-add.
     pub is_swapped: bool,
+    /// Whether all rows start from the same sums, as with a bias.
+    pub rows_start_alike: bool,
 }
 
 /// One chain of multiply-adds in the body of a `Generate`, with no other loop or check before it.
@@ -71,7 +73,9 @@ impl Shape {
                 loop_axes(func, generate).partition(|&(index, _)| indices.uses(right, index));
             let column = batch.remove(batch.iter().rposition(|&(index, _)| !indices.uses(left, index))?);
             let left_read = only_read(func, uses, generate, left)?;
+            let rows_start_alike = rows.iter().all(|&(index, _)| !indices.uses(func[chain].operands[3], index));
             let shape = Shape {
+                rows_start_alike,
                 chain,
                 left,
                 left_read,

@@ -26,8 +26,8 @@ pub struct Lanes<'r, 'a> {
     pub next_totals: BTreeMap<usize, Value>,
     /// Where each transposed access finds its vector: a tile and an offset in it.
     pub tile_rows: FxHashMap<Inst, (Value, Value)>,
-    /// The new index of the innermost inner loop.
-    pub inner_index: Option<Value>,
+    /// The innermost inner loop, and its new index.
+    pub inner_loop: Option<(Inst, Value)>,
     vectors: FxHashMap<Value, Value>,
     strides: FxHashMap<Value, Value>,
 }
@@ -40,7 +40,7 @@ impl<'r, 'a> Lanes<'r, 'a> {
         let count = left.map_or(width, |left| r.min(left, width));
         let mask = left.map(|left| r.op(Op::FirstLanes, &[left], Type::Vector(Scalar::I1, plan.lanes as u8)));
         let (totals, next_totals, tile_rows, vectors) = Default::default();
-        Lanes { r, plan, mask, count, totals, next_totals, tile_rows, inner_index: None, vectors, strides }
+        Lanes { r, plan, mask, count, totals, next_totals, tile_rows, inner_loop: None, vectors, strides }
     }
 
     pub fn vector_type(&self, element: Scalar) -> Type {
@@ -193,9 +193,9 @@ impl<'r, 'a> Lanes<'r, 'a> {
         let params = &self.r.old.body_of(inst).params;
         self.r.bind(&params[..1], &[index]);
         self.bind_vectors(&params[1..], carried);
-        let outer_index = self.inner_index.replace(index);
+        let outer_loop = self.inner_loop.replace((inst, index));
         let yields = self.region(self.r.old[inst].regions[0]);
-        self.inner_index = outer_index;
+        self.inner_loop = outer_loop;
         yields
     }
 

@@ -5,16 +5,11 @@ use isobit_ir::{Inst, Op, Predicate, Scalar, Type, Value, Values};
 use super::forms::{Form, Stride};
 use super::lanes::{Lanes, shuffle};
 use super::plan::Plan;
+use crate::Rewrite;
 use crate::nesting::{Nesting, one};
-use crate::{CACHE_LINE, Rewrite};
 
 /// Up to this stride, whole vectors and shuffles beat a gather.
 pub const MAX_SHUFFLED_STRIDE: i64 = 8;
-
-/// In bytes.
-const MIN_PREFETCHED_STEP: usize = 1024;
-const PREFETCH_DISTANCE: usize = 4096;
-const PREFETCHED_ROWS: i64 = 16;
 
 pub enum Access {
     Contiguous,
@@ -69,10 +64,13 @@ impl Lanes<'_, '_> {
                 let (tile, offset) = self.tile_rows[&inst];
                 self.load_at(tile, offset, self.mask)
             }
-            Access::Shuffled(stride) => self.load_shuffled(buffer, self.r.get(address), stride),
+            Access::Shuffled(stride) => {
+                self.prefetch(inst, stride);
+                self.load_shuffled(buffer, self.r.get(address), stride)
+            }
             access => self.by_stride(address, |lanes, is_contiguous| {
                 one(if is_contiguous {
-                    lanes.prefetch(buffer, address);
+                    lanes.prefetch(inst, 1);
                     lanes.load_at(buffer, lanes.r.get(address), lanes.mask)
                 } else if let Access::ContiguousOrBroadcast = access {
                     let only = lanes.r.get(address);
@@ -96,6 +94,7 @@ impl Lanes<'_, '_> {
             }
             Access::Shuffled(stride) => {
                 self.r.count(Rewrite::ShuffledAccess);
+                self.prefetch(inst, stride);
                 for part in self.parts(self.ty(buffer).element(), stride) {
                     let (start, mask) = self.part_place(self.r.get(address), &part);
                     let spread = shuffle(self, vector, vector, part.lanes.iter().map(|lane| lane.unwrap_or(0)));
@@ -111,7 +110,7 @@ impl Lanes<'_, '_> {
             }
             _ => drop(self.by_stride(address, |lanes, is_contiguous| {
                 if is_contiguous {
-                    lanes.prefetch(buffer, address);
+                    lanes.prefetch(inst, 1);
                 }
                 let place = if is_contiguous { lanes.r.get(address) } else { lanes.addresses(address) };
                 lanes.store_at(buffer, place, vector, lanes.mask);
@@ -125,26 +124,6 @@ impl Lanes<'_, '_> {
         let (stride, unit) = (self.stride(address), self.index(1));
         let is_contiguous = self.compare(Predicate::Eq, stride, unit);
         self.branch(is_contiguous, access)
-    }
-
-    fn prefetch(&mut self, buffer: Value, address: Value) -> Option<()> {
-        let (first, bytes) = (self.r.get(address), self.ty(buffer).element().bytes());
-        let distance = if self.plan.prefetches {
-            self.index((PREFETCH_DISTANCE / bytes) as i64)
-        } else {
-            // An inner loop that walks down a column jumps too far for the processor's own prefetcher.
-            let (step, _) = self.poly(first).linear_in(self.inner_index?)?;
-            if step.as_constant().is_some_and(|step| step.unsigned_abs() < (MIN_PREFETCHED_STEP / bytes) as u64) {
-                return None;
-            }
-            self.materialize(&step.scaled(PREFETCHED_ROWS)?)?
-        };
-        let ahead = self.add(first, distance);
-        for offset in (0..self.plan.lanes).step_by(CACHE_LINE / bytes) {
-            let line = self.add_const(ahead, offset as i64);
-            self.inst(Op::Prefetch, &[buffer, line], &[]);
-        }
-        Some(())
     }
 
     fn addresses(&mut self, address: Value) -> Value {

@@ -7,6 +7,7 @@ mod forms;
 mod lanes;
 mod memory;
 mod plan;
+mod prefetch;
 mod reduce;
 mod strips;
 mod transpose;

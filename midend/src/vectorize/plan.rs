@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::forms::{Form, Forms, Stride, counted_flag};
 use super::memory::Access;
+use super::prefetch::streams;
 use super::transpose::{MAX_TILE_LANES, transposed_accesses};
 use crate::analysis::memory::is_independent;
 use crate::analysis::{User, Uses, has_loop, op_cost, region_cost};
@@ -25,8 +26,8 @@ pub struct Plan {
     pub forms: Forms,
     /// Whether whole vectors get a loop of their own, without masks. That doubles the code.
     pub has_unmasked_loop: bool,
-    /// Whether the body is so long that the processor looks too few iterations ahead to keep memory busy.
-    pub prefetches: bool,
+    /// In a body so long that the processor looks too few iterations ahead to keep memory busy, the accesses to prefetch.
+    pub prefetched: Vec<Inst>,
     /// The op that advances each carried value, which is a running total of something that does not depend on it.
     pub running_totals: FxHashMap<Inst, usize>,
     /// Stores to the running count of the very flag that guards them.
@@ -99,13 +100,16 @@ impl<'a> Planner<'a> {
             lanes: 0,
             forms: Forms::of(func, inst),
             has_unmasked_loop: true,
-            prefetches: region_cost(func, region) > SHORT_BODY && !has_loop(func, region),
+            prefetched: Vec::new(),
             running_totals,
             compressed,
             transposed: FxHashMap::default(),
         };
         if !has_ordered_lanes(&func[inst].op) {
             self.find_transposed(&mut plan, region);
+        }
+        if region_cost(func, region) > SHORT_BODY && !has_loop(func, region) {
+            plan.prefetched = streams(func, &self.uses, inst);
         }
         plan.lanes = self.lanes(inst, &plan);
         let cost = self.vector_cost(&plan, region)?;

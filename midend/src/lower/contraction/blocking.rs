@@ -15,7 +15,7 @@ const PACKING_ROWS: i64 = 176 * TILE;
 /// cores, which the ops around it share by rows too.
 const OWN_ROWS: i64 = 8 * TILE;
 /// Rows whose sums stay in the first-level cache until they are finished. The last chunk may have a tile more.
-pub const CHUNK_ROWS: i64 = 8 * TILE;
+pub const CHUNK_ROWS: i64 = 4 * TILE;
 /// Steps of the chain per pass, so that their part of the panel stays in the second-level cache.
 const CACHED_STEPS: i64 = 1024;
 /// A wide right factor that is read in place, once, is best read along its rows: this many at a time, over this many

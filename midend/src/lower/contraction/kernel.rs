@@ -51,9 +51,9 @@ pub struct Arguments {
     /// Rows past these repeat the last one. Their sums are written, and never used.
     pub rows: Value,
     pub steps: Value,
-    /// Whether the sums start as `init` rather than from their buffer.
-    pub is_fresh: Value,
-    pub init: Value,
+    /// Where in the buffer of sums the first row starts from, and the distance to each next row's start.
+    pub start: Value,
+    pub start_stride: Value,
 }
 
 impl Tile {
@@ -94,10 +94,10 @@ impl Tile {
     }
 
     pub fn call(self, r: &mut Lowering, arguments: &Arguments) {
-        let Arguments { places, right, ahead, rows, steps, is_fresh, init } = *arguments;
+        let Arguments { places, right, ahead, rows, steps, start, start_stride } = *arguments;
         let places = places.into_iter().flat_map(|(buffer, offset)| [buffer, offset]);
         let walks = [right, ahead].into_iter().flat_map(|walk| [walk.buffer, walk.offset, walk.stride]);
-        let operands: Values = places.chain(walks).chain([rows, steps, is_fresh, init]).collect();
+        let operands: Values = places.chain(walks).chain([rows, steps, start, start_stride]).collect();
         let types = r.types(&operands);
         let Tile { element, rows: height, vectors, panel, widening, product, .. } = self;
         let widening = widening.map_or(String::new(), |widening| format!("_{widening:?}"));
@@ -110,7 +110,7 @@ impl Tile {
             let [right, ahead] = [(); 2].map(|()| Walk { buffer: next(), offset: next(), stride: next() });
             self.build(
                 b,
-                &Arguments { places, right, ahead, rows: next(), steps: next(), is_fresh: next(), init: next() },
+                &Arguments { places, right, ahead, rows: next(), steps: next(), start: next(), start_stride: next() },
             );
         });
         r.inst(Op::Call(kernel), &operands, &[]);
@@ -134,11 +134,12 @@ impl Tile {
         let places =
             (0..self.rows).flat_map(|row| (0..self.vectors).map(move |vector| row * self.panel + vector * self.lanes));
         let places: Values = places.map(|place| b.index(place as i64)).collect();
-        let inits = b.if_else(
-            arguments.is_fresh,
-            |b| Values::from_elem(b.splat(arguments.init, self.lanes), places.len()),
-            |b| places.iter().map(|&place| read(b, sums, place, ty)).collect(),
-        );
+        let mut inits = Values::new();
+        for row in 0..self.rows {
+            let distance = b.mul_const(arguments.start_stride, row as i64);
+            let start = (sums.0, b.add(arguments.start, distance));
+            inits.extend(places[..self.vectors].iter().map(|&place| read(b, start, place, ty)));
+        }
         let zero = b.index(0);
         let results = b.for_loop(zero, arguments.steps, &inits, |b, step, totals| {
             let distance = b.mul(step, ahead.stride);

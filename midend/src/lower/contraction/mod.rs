@@ -13,7 +13,7 @@ mod sums;
 mod weights;
 
 use blocking::Blocking;
-use isobit_ir::{Inst, LoopKind, Op, Scalar, Type, Value, Values, VectorIsa};
+use isobit_ir::{Binary, Inst, LoopKind, Op, Predicate, Scalar, Type, Value, Values, VectorIsa};
 pub use kernel::TILE_ROWS;
 use kernel::Tile;
 pub use packing::pack_outside_loop;
@@ -136,6 +136,33 @@ fn bind_position(r: &mut Lowering, axes: &[Axis], position: Value) {
     axes.iter().zip(indices).for_each(|(&(index, _), value)| r.bind(&[index], &[value]));
 }
 
+/// Walks the row-major `positions` of a group in runs along its last axis, so that only a run's start takes a division.
+/// `visit` gets a run's range on that axis, and a function that binds an index there and gives its distance from the
+/// first position.
+fn for_each_run(
+    r: &mut Lowering,
+    axes: &[Axis],
+    positions: Span,
+    visit: impl FnOnce(&mut Lowering, Span, &dyn Fn(&mut Lowering, Value) -> Value),
+) {
+    let (outer_axes, last_axis) = axes.split_at(axes.len().saturating_sub(1));
+    let (length, zero) = (extent(r, last_axis), r.index(0));
+    let runs = match outer_axes {
+        [] => Span { start: zero, end: r.index(1) },
+        _ => Span { start: r.binary(Binary::DivU, positions.start, length), end: r.div_ceil(positions.end, length) },
+    };
+    r.each(LoopKind::Sequential, runs, |r, run| {
+        bind_position(r, outer_axes, run);
+        let first = r.mul(run, length);
+        let (start, end) = (r.sub(positions.start, first), r.sub(positions.end, first));
+        let range = Span { start: r.max(start, zero), end: r.min(end, length) };
+        visit(r, range, &|r, index| {
+            bind_position(r, last_axis, index);
+            r.sub(index, start)
+        });
+    });
+}
+
 /// Emits the part of `value` that is computed inside `inst`.
 fn compute(r: &mut Lowering, inst: Inst, value: Value) -> Value {
     r.insts(&slice(r.old, &r.state.uses, inst, value));
@@ -161,28 +188,36 @@ fn piece(r: &mut Lowering, index: Value, length: Value, end: Value) -> Span {
 
 impl Contraction<'_> {
     fn emit(&self, r: &mut Lowering) {
-        let tables = [&self.shape.rows, &self.shape.depth].map(|axes| self.offset_table(r, axes));
         let (batches, width) = (extent(r, &self.shape.batch), r.index(self.tile.panel as i64));
         let cut = Blocking::of(r, self, batches);
         let grid = [batches, cut.row_blocks, cut.panel_groups];
         let blocks = r.product(&grid);
         let tasks = r.min(cut.tasks, blocks);
         run_tasks(r, tasks, |r, task| {
-            let (sums, packed) = (r.alloc(self.tile.element, &[cut.sum_rows, width]), self.panel_scratch(r, &cut));
-            if self.uniform_init(r).is_none() {
-                // The kernel also reads the sums beyond a block's edge.
-                let (count, zero) = (r.mul(cut.sum_rows, width), r.constant(self.tile.element, 0));
-                let all = r.up_to(count);
-                fill(r, sums, all, zero);
-            }
+            // The row of starting values that all rows may share comes after the sums.
+            let (all_rows, shared_start) = (r.add_const(cut.sum_rows, 1), r.mul(cut.sum_rows, width));
+            let (sums, packed) = (r.alloc(self.tile.element, &[all_rows, width]), self.panel_scratch(r, &cut));
+            // The kernel also reads the starts beyond a block's edge.
+            let first_start = if self.shape.rows_start_alike { shared_start } else { r.index(0) };
+            let (starts, zero) =
+                (Span { start: first_start, end: r.mul(all_rows, width) }, r.constant(self.tile.element, 0));
+            fill(r, sums, starts, zero);
+            // Each task writes its own tables, which is quicker than fetching them from another core.
+            let tables = [cut.block_rows, self.depth].map(|length| r.alloc(Scalar::I64, &[length]));
+            let (all_steps, has_steps) = (r.up_to(self.depth), r.all_positive(&[self.depth]));
+            r.when(has_steps, |r| self.write_offsets(r, &self.shape.depth, all_steps, tables[1]));
             let (own_blocks, passes) = (share(r, blocks, task, tasks), r.up_to(cut.passes));
             r.each(LoopKind::Sequential, own_blocks, |r, block| {
                 let [batch, row_block, group] = r.delinearize(block, &grid)[..] else {
                     unreachable!("there are three sizes")
                 };
-                bind_position(r, &self.shape.batch, batch);
                 let (rows, panels) =
                     (piece(r, row_block, cut.block_rows, self.rows), piece(r, group, cut.group_panels, self.panels));
+                let [is_new, is_first] =
+                    [(group, passes.start), (block, own_blocks.start)].map(|(a, b)| r.compare(Predicate::Eq, a, b));
+                let has_new_rows = r.or(is_new, is_first);
+                r.when(has_new_rows, |r| self.write_offsets(r, &self.shape.rows, rows, tables[0]));
+                bind_position(r, &self.shape.batch, batch);
                 r.each(LoopKind::Sequential, passes, |r, pass| {
                     let steps = piece(r, pass, cut.pass_steps, self.depth);
                     r.each(LoopKind::Sequential, panels, |r, panel| {
@@ -190,7 +225,7 @@ impl Contraction<'_> {
                             Strip { batch, panel, pass, rows, columns: piece(r, panel, width, self.columns), steps };
                         let earlier_panels = r.sub(panel, panels.start);
                         let first_sums = r.product(&[earlier_panels, cut.tiled_rows, width]);
-                        self.multiply(r, &cut, &strip, tables, packed, [sums, first_sums]);
+                        self.multiply(r, &cut, &strip, tables, packed, [sums, first_sums, shared_start]);
                     });
                 });
             });
@@ -206,29 +241,16 @@ impl Contraction<'_> {
         self.left.address(r, &indices)
     }
 
-    /// How far the left factor moves from its first element, for each position on `axes`.
-    fn offset_table(&self, r: &mut Lowering, axes: &[Axis]) -> Value {
-        fn write(this: &Contraction, r: &mut Lowering, axes: &[Axis], table: Value, origin: Value, position: Value) {
-            let Some((&axis, inner)) = axes.split_first() else {
-                let address = this.left_address(r, &[]);
+    /// Writes how far the left factor moves from its first element, for each of these positions on `axes`.
+    fn write_offsets(&self, r: &mut Lowering, axes: &[Axis], positions: Span, table: Value) {
+        let origin = self.left_address(r, &[&self.shape.batch, &self.shape.rows, &self.shape.depth]);
+        for_each_run(r, axes, positions, |r, range, enter| {
+            r.each(LoopKind::Independent, range, |r, index| {
+                let (place, address) = (enter(r, index), self.left_address(r, &[]));
                 let offset = r.sub(address, origin);
-                return r.store(table, position, offset);
-            };
-            let size = extent(r, &[axis]);
-            let (span, first) = (r.up_to(size), r.mul(position, size));
-            r.each(LoopKind::Independent, span, |r, index| {
-                r.bind(&[axis.0], &[index]);
-                let position = r.add(first, index);
-                write(this, r, inner, table, origin, position);
+                r.store(table, place, offset);
             });
-        }
-        let (sizes, zero) = (sizes(r, axes), r.index(0));
-        let (table, origin) = (
-            r.alloc(Scalar::I64, &sizes),
-            self.left_address(r, &[&self.shape.batch, &self.shape.rows, &self.shape.depth]),
-        );
-        write(self, r, axes, table, origin, zero);
-        table
+        });
     }
 
     fn compute(&self, r: &mut Lowering, value: Value) -> Value {

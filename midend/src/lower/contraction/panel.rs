@@ -28,11 +28,13 @@ impl Contraction<'_> {
         strip: &Strip,
         tables: [Value; 2],
         packed: Value,
-        [sums, first_sums]: [Value; 2],
+        [sums, first_sums, shared_start]: [Value; 3],
     ) {
         let [zero, single, chunk_rows] = [0, 1, CHUNK_ROWS].map(|constant| r.index(constant));
-        let (init, last_pass) = (self.uniform_init(r), r.add_const(cut.passes, -1));
+        let (width, last_pass) = (r.index(self.tile.panel as i64), r.add_const(cut.passes, -1));
         let [is_first, is_last] = [zero, last_pass].map(|pass| r.compare(Predicate::Eq, strip.pass, pass));
+        let is_shared = if self.shape.rows_start_alike { is_first } else { r.bool(false) };
+        r.when(is_shared, |r| self.start_row(r, strip.columns, sums, shared_start));
         let left = (self.left.buffer, self.left_address(r, &[&self.shape.rows, &self.shape.depth]));
         let right = self.right_factor(r, cut, strip, packed);
         let ahead = self.next_panel(r, strip, right);
@@ -45,17 +47,17 @@ impl Contraction<'_> {
             let (end, offset) = (r.select(has_next, next, rows), r.select(cut.keeps_sums, kept, zero));
             let rows = Span { start: r.add(strip.rows.start, start), end: r.add(strip.rows.start, end) };
             let chunk = Chunk { rows, columns: strip.columns, sums, offset };
-            if init.is_none() {
+            if !self.shape.rows_start_alike {
                 r.when(is_first, |r| self.start_sums(r, &chunk));
             }
             let arguments = Arguments {
-                places: [left, (tables[0], rows.start), (tables[1], strip.steps.start), (sums, offset)],
+                places: [left, (tables[0], start), (tables[1], strip.steps.start), (sums, offset)],
                 right,
                 ahead: ahead.0,
                 rows: r.sub(end, start),
                 steps: r.sub(strip.steps.end, strip.steps.start),
-                is_fresh: if init.is_some() { is_first } else { r.bool(false) },
-                init: init.unwrap_or_else(|| r.constant(self.tile.element, 0)),
+                start: r.select(is_shared, shared_start, offset),
+                start_stride: r.select(is_shared, zero, width),
             };
             self.tiles(r, &chunk, &arguments, &|r, row| {
                 let (row, tile_rows) = (r.add(start, row), r.index(TILE_ROWS as i64));
@@ -148,9 +150,11 @@ impl Contraction<'_> {
                 let mut arguments = Arguments { rows: r.sub(whole.rows, row), ..*whole };
                 let [_, (_, row_offsets), _, (_, sums)] = &mut arguments.places;
                 let (row_start, share) = (r.mul_const(row, panel as i64), share(r, row));
-                let first_sum = r.add(row_start, column);
-                let offsets = [row_offsets, sums, &mut arguments.right.offset, &mut arguments.ahead.offset];
-                for (offset, more) in offsets.into_iter().zip([row, first_sum, column, share]) {
+                let (first_sum, start) = (r.add(row_start, column), r.mul(row, whole.start_stride));
+                let start = r.add(start, column);
+                let offsets =
+                    [row_offsets, sums, &mut arguments.start, &mut arguments.right.offset, &mut arguments.ahead.offset];
+                for (offset, more) in offsets.into_iter().zip([row, first_sum, start, column, share]) {
                     *offset = r.add(*offset, more);
                 }
                 tile.call(r, &arguments);

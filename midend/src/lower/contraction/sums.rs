@@ -1,16 +1,21 @@
 //! Starts a chunk's sums, and puts the finished ones through the rest of the body.
 
-use isobit_ir::{Binary, Inst, LoopKind, Value};
+use isobit_ir::{Inst, LoopKind, Value};
 
-use super::{Chunk, Contraction, bind_position, extent, lanes};
+use super::{Chunk, Contraction, for_each_run, lanes};
 use crate::lower::Lowering;
 use crate::nesting::{Nesting, Span};
 
 impl Contraction<'_> {
-    /// The value that all sums start from, if there is one. The kernel then needs no buffer of them.
-    pub(super) fn uniform_init(&self, r: &Lowering) -> Option<Value> {
-        let init = r.old[self.shape.chain].operands[3];
-        (!r.state.uses.is_inside(r.old, init, self.inst)).then(|| r.get(init))
+    /// Writes one row of starting values at `offset`, for all rows of `columns` to share.
+    pub(super) fn start_row(&self, r: &mut Lowering, columns: Span, sums: Value, offset: Value) {
+        let lanes = lanes(r, self.shape, self.tile, columns);
+        r.each(LoopKind::Independent, lanes, |r, lane| {
+            let (column, place) = (r.add(columns.start, lane), r.add(offset, lane));
+            r.bind(&[self.shape.column.0], &[column]);
+            let init = self.compute(r, r.old[self.shape.chain].operands[3]);
+            r.store(sums, place, init);
+        });
     }
 
     pub(super) fn start_sums(&self, r: &mut Lowering, chunk: &Chunk) {
@@ -36,8 +41,7 @@ impl Contraction<'_> {
         });
     }
 
-    /// Binds the indices of each element of the chunk, and gives `visit` the place of its sum. Rows are walked in
-    /// runs along their last axis, so that only a run's start takes a division.
+    /// Binds the indices of each element of the chunk, and gives `visit` the place of its sum.
     fn for_each_sum(
         &self,
         r: &mut Lowering,
@@ -45,27 +49,13 @@ impl Contraction<'_> {
         are_columns_last: bool,
         visit: &dyn Fn(&mut Lowering, Value),
     ) {
-        let (outer_axes, last_axis) = self.shape.rows.split_at(self.shape.rows.len().saturating_sub(1));
-        let (length, zero) = (extent(r, last_axis), r.index(0));
-        let runs = match outer_axes {
-            [] => Span { start: zero, end: r.index(1) },
-            _ => Span {
-                start: r.binary(Binary::DivU, chunk.rows.start, length),
-                end: r.div_ceil(chunk.rows.end, length),
-            },
-        };
-        r.each(LoopKind::Sequential, runs, |r, run| {
-            bind_position(r, outer_axes, run);
-            let first_row = r.mul(run, length);
-            let (start, end) = (r.sub(chunk.rows.start, first_row), r.sub(chunk.rows.end, first_row));
-            let steps = Span { start: r.max(start, zero), end: r.min(end, length) };
+        for_each_run(r, &self.shape.rows, chunk.rows, |r, steps, enter| {
             let lanes = lanes(r, self.shape, self.tile, chunk.columns);
             let [outer, inner] = if are_columns_last { [steps, lanes] } else { [lanes, steps] };
             r.each(LoopKind::Independent, outer, |r, outer| {
                 r.each(LoopKind::Independent, inner, |r, inner| {
                     let (step, lane) = if are_columns_last { (outer, inner) } else { (inner, outer) };
-                    bind_position(r, last_axis, step);
-                    let (row, column) = (r.sub(step, start), r.add(chunk.columns.start, lane));
+                    let (row, column) = (enter(r, step), r.add(chunk.columns.start, lane));
                     r.bind(&[self.shape.column.0], &[column]);
                     let row_place = r.mul_const(row, self.tile.panel as i64);
                     let row_place = r.add(chunk.offset, row_place);

@@ -1,0 +1,74 @@
+//! Prefetches where the processor's own would come too late.
+
+use isobit_ir::symbolic::Poly;
+use isobit_ir::{Function, Inst, Op, Predicate, Value};
+
+use super::lanes::Lanes;
+use crate::CACHE_LINE;
+use crate::analysis::{Uses, loop_axes};
+
+/// In bytes: how far ahead along a row, and the least step down a column that the processor does not follow.
+const DISTANCE: usize = 4096;
+const MIN_COLUMN_STEP: usize = 1024;
+/// How far ahead down a long column.
+const ROWS_AHEAD: i64 = 16;
+/// The lines of a column this short are still in the cache when the strips beside it come.
+const SHORT_COLUMN: i64 = 256;
+const STRIPS_AHEAD: usize = 2;
+
+/// One access of the loop's body for each run of memory that it walks. Left out are the task's own buffers, which are
+/// in the cache, and small constants.
+pub fn streams(func: &Function, uses: &Uses, loop_inst: Inst) -> Vec<Inst> {
+    let task = uses.ancestors(loop_inst, func.body).find(|&around| func[around].op == Op::Parallel);
+    let mut found: Vec<(Inst, Poly)> = Vec::new();
+    func.walk(func[loop_inst].regions[0], &mut |inst| {
+        let (Op::Load | Op::Store, &[buffer, address, ..]) = (&func[inst].op, &func[inst].operands[..]) else { return };
+        let is_cached = match func.definition(buffer) {
+            Some((Op::Constant(data), _)) => data.0.len() <= 64 * DISTANCE,
+            Some((Op::StackAlloc(_), _)) => true,
+            _ => task.is_some_and(|task| uses.is_inside(func, buffer, task)),
+        };
+        let address = Poly::of(func, address);
+        let is_beside = |(other, start): &(Inst, Poly)| {
+            let distance = address.minus(start).and_then(|distance| distance.as_constant());
+            func[*other].operands[0] == buffer
+                && distance.is_some_and(|distance| distance.unsigned_abs() < DISTANCE as u64)
+        };
+        if !is_cached && !found.iter().any(is_beside) {
+            found.push((inst, address));
+        }
+    });
+    found.into_iter().map(|(inst, _)| inst).collect()
+}
+
+impl Lanes<'_, '_> {
+    /// For an access whose lanes are `stride` elements apart.
+    pub fn prefetch(&mut self, access: Inst, stride: i64) -> Option<()> {
+        let operands = &self.r.old[access].operands;
+        let (buffer, first) = (self.r.get(operands[0]), self.r.get(operands[1]));
+        let (bytes, span) = (self.ty(buffer).element().bytes(), self.plan.lanes * stride.unsigned_abs() as usize);
+        let distance = match self.plan.prefetched.contains(&access) {
+            true => self.index((DISTANCE / bytes) as i64 * stride.signum()),
+            false => self.column_distance(first, bytes, (STRIPS_AHEAD * span).max(4 * CACHE_LINE / bytes))?,
+        };
+        let ahead = self.add(first, distance);
+        for offset in (0..span).step_by(CACHE_LINE / bytes) {
+            let line = self.add_const(ahead, offset as i64);
+            self.inst(Op::Prefetch, &[buffer, line], &[]);
+        }
+        Some(())
+    }
+
+    /// Where an inner loop walks down a column: further down a long one, and `beside` a short one.
+    fn column_distance(&mut self, first: Value, bytes: usize, beside: usize) -> Option<Value> {
+        let (inner, index) = self.inner_loop?;
+        let (step, _) = self.poly(first).linear_in(index)?;
+        if step.as_constant().is_some_and(|step| step.unsigned_abs() < (MIN_COLUMN_STEP / bytes) as u64) {
+            return None;
+        }
+        let (below, (_, rows)) = (self.materialize(&step.scaled(ROWS_AHEAD)?)?, loop_axes(self.r.old, inner).next()?);
+        let (rows, short, beside) = (self.r.get(rows), self.index(SHORT_COLUMN), self.index(beside as i64));
+        let is_short = self.compare(Predicate::LeS, rows, short);
+        Some(self.select(is_short, beside, below))
+    }
+}
