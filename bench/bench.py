@@ -22,6 +22,7 @@ from typing import Any
 
 import numpy as np
 from engines import ENGINES, IDIOM_NEEDED, SelfTimed
+from scores import PREPARATION, mean_ratio, score, summary
 from workloads import HERE, Workload
 
 
@@ -114,33 +115,27 @@ def main() -> int:
         export_if_missing(work)
 
     engines = options.engines.split(",")
-    ours = next((engine for engine in engines if engine.startswith("isobit")), None)
     print(f"{'microseconds':42}" + "".join(f"{engine:>11}" for engine in engines) + "   best peer / isobit")
-    rows, ratios = {}, []
+    rows, scores = {}, []
     for work in suite:
         with tempfile.TemporaryDirectory() as folder:
             measure("reference", work, options, Path(folder))
             columns = [measure(engine, work, options, Path(folder)) for engine in engines]
-        for label, cells in zip(
-            ["(start-up, compile)", *("x".join(map(str, size)) for size in work.sizes)], zip(*columns)
-        ):
+        for label, cells in zip([PREPARATION, *("x".join(map(str, size)) for size in work.sizes)], zip(*columns)):
             row = rows[f"{work.name} {label}"] = dict(zip(engines, cells))
             line = f"{work.name + ' ' + label:42}" + "".join(
                 f"{c:>11}" if isinstance(c, str) else f"{c * 1e6:11.1f}" for c in cells
             )
-            if ours and not label.startswith("("):
-                best = min(c for engine, c in row.items() if isinstance(c, float) and not engine.startswith("isobit"))
-                ratios.append(best / row[ours] if isinstance(row[ours], float) else 0.0)
-                line += f"{ratios[-1]:10.2f}"
+            if label != PREPARATION and (result := score(row)):
+                scores.append(result)
+                line += f"{result.ratio:10.2f}"
             print(line, flush=True)
     if options.json:
         options.json.write_text(json.dumps(rows, indent=1))
-    if not ratios:
+    if not scores:
         return 0
-    mean = statistics.geometric_mean(ratios) if all(ratios) else 0.0
-    print(
-        f"{ours}: {mean:.2f}x the fastest peer over {len(ratios)} rows; worst row {min(ratios):.2f}x; {ratios.count(0.0)} rows fail"
-    )
+    print(f"{next(engine for engine in engines if engine.startswith('isobit'))}: {summary(scores)}")
+    mean = mean_ratio(scores)
     return int(mean == 0 or mean < options.goal)
 
 
