@@ -110,7 +110,7 @@ fn parse_type(text: &str) -> Result<(DType, Vec<usize>), Report> {
     let dtype = DType::from_name(name).ok_or_else(|| {
         let names: Vec<_> = DType::ALL.iter().map(|dtype| dtype.name()).collect();
         let help = format!("write a value as in `2x2xf32=1,2,3,4`; the element types are {}", names.join(", "));
-        Report { help: Some(help), ..Report::new(format!("`{text}` is not a type")) }
+        Report::new(format!("`{text}` is not a type")).with_help(help)
     })?;
     Ok((dtype, shape))
 }
@@ -118,7 +118,11 @@ fn parse_type(text: &str) -> Result<(DType, Vec<usize>), Report> {
 fn parse_element(dtype: DType, word: &str) -> Option<u64> {
     let storage = dtype.storage();
     if let Some(digits) = word.strip_prefix("0x") {
-        return u64::from_str_radix(digits, 16).ok().filter(|&bits| storage.wrap(bits) == bits);
+        let bits = u64::from_str_radix(digits, 16)
+            .ok()
+            .filter(|&bits| storage.wrap(bits) == bits && bits >> (dtype.bits() - 1) <= 1)?;
+        let is_narrow_integer = dtype.is_tiny() && !dtype.is_float();
+        return Some(if is_narrow_integer { (dtype.byte_value(bits as u8) as i8 as u8).into() } else { bits });
     }
     Some(match dtype {
         DType::Bool if word.eq_ignore_ascii_case("true") => 1,
@@ -176,6 +180,7 @@ mod tests {
         assert_eq!(reprint("3xf64=NAN -inf 0x3ff0000000000001"), "3xf64=nan -inf 1.0000000000000002");
         assert_eq!(reprint("2xui8"), "2xui8=0 0");
         assert_eq!(reprint("0x3xf32"), "0x3xf32=");
+        assert_eq!("i4=0xf".parse::<Tensor>(), "i4=-1".parse());
         assert_eq!(reprint("-5"), "i32=-5");
     }
 
@@ -190,6 +195,8 @@ mod tests {
     fn refusals() {
         assert_eq!(reprint("3xf32=1 2"), "a 3xf32 has 3 elements, but 2 were given");
         assert_eq!(reprint("ui8=-1"), "`-1` is not a value of type ui8");
+        assert_eq!(reprint("i2=0x5"), "`0x5` is not a value of type i2");
+        assert_eq!(reprint("i1=0x2"), "`0x2` is not a value of type i1");
         assert_eq!(reprint("i8=256"), "`256` is not a value of type i8");
         assert_eq!(reprint("1.5"), "`1.5` is not a value of type i32");
         assert_eq!(reprint("?xf32=1"), "`?xf32` is not a type");
