@@ -28,5 +28,8 @@ pub fn import_file(path: &Path) -> Result<Module, Report> {
         return onnx::import_onnx_file(path);
     }
     let bytes = std::fs::read(path).map_err(|error| Report::new(format!("can't read {}: {error}", path.display())))?;
-    import_mlir(Source { name: path.display().to_string(), text: String::from_utf8_lossy(&bytes).into_owned() })
+    // Text with weights in it is too large to copy without need.
+    let text =
+        String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned());
+    import_mlir(Source { name: path.display().to_string(), text })
 }

@@ -43,10 +43,10 @@ fn check_is_text(text: &str) -> Result<(), Diagnostic> {
         return Err(Diagnostic::error("this is MLIR bytecode, and only MLIR text is supported")
             .help("convert it with `mlir-opt model.mlirbc -o model.mlir`, or with its producer's own `*-opt` tool"));
     }
-    if text.chars().take(8).any(|character| character == '\0') {
-        return Err(
-            Diagnostic::error("this is binary data or UTF-16, not UTF-8 text").help("save the program as UTF-8")
-        );
+    // An ONNX model starts with a backspace.
+    if text.chars().take(8).any(|character| character < '\t') {
+        return Err(Diagnostic::error("this is binary data or UTF-16, not UTF-8 text")
+            .help("save MLIR text as UTF-8; an ONNX model has to be a file whose name ends in `.onnx`"));
     }
     Ok(())
 }

@@ -22,6 +22,7 @@ fn line_ends_marks_and_comments_change_nothing() {
         PROGRAM.replace('\n', " "),
         PROGRAM.replace("  ", "\t"),
         PROGRAM.replace("  ", "\u{a0}\u{a0}"),
+        PROGRAM.lines().map(|line| format!("\x1b[1;32m{line}\x1b[0m\n")).collect(),
         format!("\u{feff}{PROGRAM}"),
         format!("// RUN: mlir-opt %s -split-input-file | FileCheck %s\n{PROGRAM}// CHECK: 日本語"),
         format!("// -----\n{PROGRAM}// -----\n"),
@@ -62,5 +63,6 @@ fn binary_files_are_named() {
     assert!(bytecode.help.unwrap().contains("mlir-opt"));
     let wide: Vec<u8> = format!("\u{feff}{PROGRAM}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     refusal(&String::from_utf8_lossy(&wide), "UTF-16");
+    assert!(refusal("\x08\x06\x12\x07pytorch", "binary data").help.unwrap().contains("`.onnx`"));
     refusal("// nothing\n", "defines no function");
 }

@@ -5,6 +5,8 @@ use logos::{Lexer, Logos};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\x0c\u{a0}\u{feff}]+")]
+// A terminal's colour codes.
+#[logos(skip r"\x1b\[[0-9;]*m")]
 #[logos(skip(r"(//|\*\*\* IR Dump)[^\r\n]*", allow_greedy = true))]
 pub enum Kind {
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_$.]*")]
