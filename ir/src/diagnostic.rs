@@ -119,6 +119,15 @@ impl Report {
         Report { message: message.into(), excerpts: Vec::new(), help: None }
     }
 
+    pub fn with_help(self, help: impl Into<String>) -> Report {
+        Report { help: Some(help.into()), ..self }
+    }
+
+    /// Puts what was being done in front of the message.
+    pub fn context(self, what: impl fmt::Display) -> Report {
+        Report { message: format!("{what}: {}", self.message), ..self }
+    }
+
     /// Fills in the `{}`s of a failed assert's message.
     pub fn with_values(mut self, values: &[i64]) -> Report {
         for value in values {

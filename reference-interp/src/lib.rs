@@ -99,11 +99,9 @@ impl From<Error> for Report {
     fn from(error: Error) -> Report {
         match error {
             Error::Program { report, .. } => report,
-            Error::Fault(report) => Report {
-                message: format!("internal error: {}", report.message),
-                help: Some("this is a fault in isobit, not in the program".into()),
-                ..report
-            },
+            Error::Fault(report) => {
+                report.context("internal error").with_help("this is a fault in isobit, not in the program")
+            }
             Error::StepLimit => Report::new("the interpreter reached its limit of steps"),
         }
     }

@@ -52,7 +52,7 @@ impl Metadata {
             Version { abi_version } => {
                 let message =
                     format!("its format is version {abi_version}, and this runtime reads {ISOBIT_ABI_VERSION}");
-                Err(Report { help: Some("compile it again".to_owned()), ..Report::new(message) })
+                Err(Report::new(message).with_help("compile it again"))
             }
         }
     }

@@ -31,22 +31,22 @@ impl Module {
     pub fn load(path: impl AsRef<Path>) -> Result<Module, Report> {
         let path = path.as_ref();
         let file = File::open(path).map_err(|error| Report::new(error.to_string()));
-        file.and_then(Module::from_file).map_err(|report| explain(&format!("`{}`", path.display()), report))
+        file.and_then(Module::from_file).map_err(|report| report.context(format!("cannot load `{}`", path.display())))
     }
 
     /// Like [`Module::load`], for a library held in memory.
     pub fn from_bytes(library: &[u8]) -> Result<Module, Report> {
         let file = memory_file(library).map_err(|error| Report::new(error.to_string()));
-        file.and_then(Module::from_file).map_err(|report| explain("the module", report))
+        file.and_then(Module::from_file).map_err(|report| report.context("cannot load the module"))
     }
 
     fn from_file(file: File) -> Result<Module, Report> {
         let metadata = Metadata::read(&file)?;
         let missing: Vec<&str> = metadata.cpu_features.iter().map(String::as_str).filter(|f| !host_has(f)).collect();
         if !missing.is_empty() {
-            let help = Some("compile it again with a `--target-cpu` that this processor can run".to_owned());
+            let help = "compile it again with a `--target-cpu` that this processor can run";
             let message = format!("it needs {}, which this processor lacks", missing.join(", "));
-            return Err(Report { help, ..Report::new(message) });
+            return Err(Report::new(message).with_help(help));
         }
         let refused = |error: libloading::Error| {
             Report::new(std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string))
@@ -88,10 +88,6 @@ impl Module {
     pub fn library(&self) -> io::Result<File> {
         File::open(unique_path(&self.file))
     }
-}
-
-fn explain(what: &str, report: Report) -> Report {
-    Report { message: format!("cannot load {what}: {}", report.message), ..report }
 }
 
 fn memory_file(bytes: &[u8]) -> io::Result<File> {

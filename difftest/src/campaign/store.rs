@@ -59,7 +59,7 @@ impl Store {
         if state.plan != *plan {
             let message = format!("`{}` holds a campaign with other settings", folder.display());
             let help = format!("choose another folder with --out, or repeat the settings in its {RECORD}");
-            return Err(Report { help: Some(help), ..Report::new(message) });
+            return Err(Report::new(message).with_help(help));
         }
         Ok(Store { folder: folder.to_owned(), state, saved: Instant::now(), _lock: lock })
     }

@@ -39,9 +39,7 @@ pub fn require_tools(subject: &Subject) -> Result<(), Report> {
         }
     };
     match names.iter().find(|name| find(name).is_none()) {
-        Some(name) => {
-            Err(Report { help: Some(help.into()), ..Report::new(format!("there is no `{name}` on the PATH")) })
-        }
+        Some(name) => Err(Report::new(format!("there is no `{name}` on the PATH")).with_help(help)),
         None => Ok(()),
     }
 }

@@ -59,10 +59,9 @@ impl Check {
             (Some((mismatch, call)), _) => {
                 Err(Report { help: call.as_ref().map(describe), ..Report::new(mismatch.to_string()) })
             }
-            (None, Some(refusal)) if counts.agreed == 0 => Err(Report {
-                message: format!("no call gave results, so nothing was compared: {}", refusal.message),
-                ..refusal
-            }),
+            (None, Some(refusal)) if counts.agreed == 0 => {
+                Err(refusal.context("no call gave results, so nothing was compared"))
+            }
             _ if counts.agreed == 0 => Err(Report::new("no call gave results, so nothing was compared")),
             _ => Ok(()),
         }

@@ -8,7 +8,7 @@ use clap::{Args, ValueHint};
 
 use super::source::TargetOption;
 use super::watch::{Watch, WatchOptions};
-use super::{error_with_help, to_stdout, write_text};
+use super::{to_stdout, write_text};
 use crate::pipeline::temporary_folder;
 use crate::{Format, Report};
 
@@ -55,7 +55,9 @@ impl Compile {
         let other_backend = self.backends.iter().find(|&backend| backend != "llvm-cpu");
         if let Some(other) = other_backend.or(self.devices.iter().find(|&device| device != "local")) {
             let message = format!("the backend `{other}` is not supported: isobit compiles for x86-64 processors only");
-            return Err(error_with_help(message, "use --iree-hal-target-backends=llvm-cpu, or leave the flag out"));
+            return Err(
+                Report::new(message).with_help("use --iree-hal-target-backends=llvm-cpu, or leave the flag out")
+            );
         }
         let watch = Watch::new(self.watch);
         let (pipeline, mut program) = (watch.pipeline(&self.target.cpu), watch.import(&self.program)?);

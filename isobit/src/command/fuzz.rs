@@ -16,7 +16,7 @@ use isobit_runtime::{default_threads, fresh_seed};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use super::{error_with_help, note, print};
+use super::{note, print};
 use crate::Report;
 
 const EXAMPLES: &str = "\
@@ -138,7 +138,7 @@ impl Fuzz {
             return Ok(());
         }
         let help = format!("replay one with `isobit fuzz --replay={}/findings/NAME`", folder.display());
-        Err(error_with_help(format!("{} of {} programs have a mismatch", tally.mismatches, tally.programs), help))
+        Err(Report::new(format!("{} of {} programs have a mismatch", tally.mismatches, tally.programs)).with_help(help))
     }
 
     fn run(&self, folder: &Path, worker: WorkerCommand) -> Result<Tally, Report> {

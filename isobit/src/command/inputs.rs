@@ -8,7 +8,7 @@ use isobit_frontend::read_tensor_file;
 use isobit_ir::Port;
 use zip::ZipArchive;
 
-use super::{context, error_with_help};
+use super::context;
 use crate::{Report, Tensor};
 
 /// One value for each port, in the ports' order. Too many are left for the call to refuse.
@@ -17,10 +17,12 @@ pub fn read_arguments(texts: &[String], ports: &[Port]) -> Result<Vec<Tensor>, R
     let is_named = |port: &Port| !port.name.is_empty();
     let given = |position| values.get(position).is_some_and(Option::is_some);
     match ports.iter().enumerate().find(|&(position, port)| !given(position) && is_named(port)) {
-        Some((_, missing)) => Err(error_with_help(
-            format!("there is no value for the input `{}`: {}", missing.name, isobit_runtime::port_type(missing)),
-            format!("the function takes {} inputs; `isobit info` lists them", ports.len()),
-        )),
+        Some((_, missing)) => Err(Report::new(format!(
+            "there is no value for the input `{}`: {}",
+            missing.name,
+            isobit_runtime::port_type(missing)
+        ))
+        .with_help(format!("the function takes {} inputs; `isobit info` lists them", ports.len()))),
         None => Ok(values.into_iter().flatten().collect()),
     }
 }
@@ -74,7 +76,7 @@ fn split_name<'a>(text: &'a str, ports: &[Port], role: &str) -> Result<Option<(u
             true => format!("this function's {role}s have no names, so give them in order"),
             false => format!("the names are: {}", names.join(", ")),
         };
-        return Err(error_with_help(format!("there is no {role} called `{name}`"), help));
+        return Err(Report::new(format!("there is no {role} called `{name}`")).with_help(help));
     }
     Ok(None)
 }
@@ -119,7 +121,7 @@ fn read_archive(path: &Path, ports: &[&Port], role: &str) -> Result<Vec<Tensor>,
     ];
     let Some(members) = choices.into_iter().rev().max_by_key(Vec::len).filter(|members| !members.is_empty()) else {
         let help = format!("name them after the {role}s, or {role}_0, {role}_1 and so on");
-        return Err(error_with_help(format!("it is not clear which of its arrays are the {role}s"), help));
+        return Err(Report::new(format!("it is not clear which of its arrays are the {role}s")).with_help(help));
     };
     members.into_iter().map(|member| Tensor::read_npy(archive.by_index(member).map_err(plain)?)).collect()
 }

@@ -128,11 +128,7 @@ fn note(line: impl Display) {
     _ = writeln!(io::stderr(), "{line}");
 }
 
-/// Puts what was being done in front of an error's message.
+/// [`Report::context`] for `map_err`.
 fn context(what: impl Display) -> impl Fn(Report) -> Report {
-    move |report| Report { message: format!("{what}: {}", report.message), ..report }
-}
-
-fn error_with_help(message: String, help: impl Into<String>) -> Report {
-    Report { help: Some(help.into()), ..Report::new(message) }
+    move |report| report.context(&what)
 }

@@ -2,7 +2,6 @@
 
 use isobit_midend::{PIPELINE, Pass, STAGE_COPIES};
 
-use super::error_with_help;
 use crate::Report;
 
 /// The job is done by the time that a program is imported.
@@ -47,7 +46,8 @@ pub fn exists(name: &str) -> bool {
 pub fn plan(pipelines: &[String], mut remaining: &'static [Pass]) -> Result<Vec<&'static Pass>, Report> {
     let mut passes = Vec::new();
     for name in pipelines.iter().flat_map(|pipeline| names_in(pipeline)) {
-        let unknown = || error_with_help(format!("there is no pass `{name}`"), "`isobit opt --list-passes` lists them");
+        let unknown =
+            || Report::new(format!("there is no pass `{name}`")).with_help("`isobit opt --list-passes` lists them");
         let ours = our_name(&name).ok_or_else(unknown)?;
         let stages_copies = ours == STAGE_COPIES.name;
         let last = if stages_copies { "bufferize" } else { ours };

@@ -10,7 +10,7 @@ use isobit_runtime::format_element;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::inputs::{has_extension, read_values};
-use super::{error_with_help, print};
+use super::print;
 use crate::{Report, Tensor, replace_file};
 
 #[derive(Args)]
@@ -103,7 +103,7 @@ impl Results {
             "mismatch: {label} differs in {count} of {total} elements; at {indices:?} it is {actual}, but {wanted} was expected"
         );
         Err(match dtype.is_float() && tolerance.is_none() {
-            true => error_with_help(message, "floats are compared bit for bit unless --tolerance is given"),
+            true => Report::new(message).with_help("floats are compared bit for bit unless --tolerance is given"),
             false => Report::new(message),
         })
     }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum, ValueHint};
 
+use super::inputs;
 use super::watch::Watch;
-use super::{error_with_help, inputs};
 use crate::{CallOptions, Executable, Module, Profiler, Program, Report, Target, Tensor};
 
 /// What `run` and `bench` share.
@@ -89,10 +89,7 @@ impl Call {
     /// Like [`Call::prepare`], with a second build of the function that measures its kernels.
     pub fn prepare_to_profile(&self) -> Result<(Prepared, Profiler), Report> {
         if self.engine == Engine::Interp {
-            return Err(error_with_help(
-                "the interpreter has no kernels to profile".into(),
-                "leave out --engine=interp",
-            ));
+            return Err(Report::new("the interpreter has no kernels to profile").with_help("leave out --engine=interp"));
         }
         let watch = Watch::default();
         let program = watch.import(self.path())?;
@@ -133,7 +130,7 @@ pub fn read_program(path: &Path) -> Result<Program, Report> {
     }
     if is_compiled(path) {
         let message = format!("`{}` is already compiled", path.display());
-        return Err(error_with_help(message, "this needs the .mlir or .onnx file that it came from"));
+        return Err(Report::new(message).with_help("this needs the .mlir or .onnx file that it came from"));
     }
     Program::read(path)
 }
