@@ -10,6 +10,7 @@ mod plan;
 mod prefetch;
 mod reduce;
 mod strips;
+mod tile;
 mod transpose;
 
 use isobit_ir::{Inst, Module, Op, Values};

@@ -11,7 +11,7 @@ use crate::analysis::{Uses, loop_axes};
 const DISTANCE: usize = 4096;
 const MIN_COLUMN_STEP: usize = 1024;
 /// How far ahead down a long column.
-const ROWS_AHEAD: i64 = 16;
+const ROWS_AHEAD: i64 = 24;
 /// The lines of a column this short are still in the cache when the strips beside it come.
 const SHORT_COLUMN: i64 = 256;
 const STRIPS_AHEAD: usize = 2;
@@ -62,12 +62,16 @@ impl Lanes<'_, '_> {
     /// Where an inner loop walks down a column: further down a long one, and `beside` a short one.
     fn column_distance(&mut self, first: Value, bytes: usize, beside: usize) -> Option<Value> {
         let (inner, index) = self.inner_loop?;
-        let (step, _) = self.poly(first).linear_in(index)?;
+        let (step, _) = self.poly(first).linear_in(self.poly(index).atoms().max()?)?;
         if step.as_constant().is_some_and(|step| step.unsigned_abs() < (MIN_COLUMN_STEP / bytes) as u64) {
             return None;
         }
         let (below, (_, rows)) = (self.materialize(&step.scaled(ROWS_AHEAD)?)?, loop_axes(self.r.old, inner).next()?);
         let (rows, short, beside) = (self.r.get(rows), self.index(SHORT_COLUMN), self.index(beside as i64));
+        // A transposing loop gets through its rows too quickly for a prefetch down the column to arrive.
+        if self.plan.transposed.contains_key(&inner) {
+            return Some(beside);
+        }
         let is_short = self.compare(Predicate::LeS, rows, short);
         Some(self.select(is_short, beside, below))
     }

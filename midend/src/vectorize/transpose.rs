@@ -4,20 +4,20 @@
 //! is moved between memory and a tile on the stack a row at a time and transposed in registers. That serves
 //! transposes, float scans along rows, and products of a matrix and a vector.
 
-use isobit_ir::{Builder, Function, Inst, LoopKind, Op, Scalar, Type, Value, Values};
+use isobit_ir::{Function, Inst, LoopKind, Op, Value, Values};
 
 use super::forms::{Form, Forms, Stride};
-use super::lanes::{Lanes, shuffle};
+use super::lanes::Lanes;
 use super::memory::MAX_SHUFFLED_STRIDE;
+use super::tile::Mover;
+use crate::Rewrite;
 use crate::analysis::Uses;
 use crate::analysis::memory::may_conflict;
 use crate::nesting::{Nesting, Span};
-use crate::{CACHE_LINE, Rewrite};
 
 pub const MAX_TILE_LANES: usize = 16;
 /// In a shorter loop most of a tile would be empty.
 const MIN_TRIPS: i64 = 8;
-const PREFETCHED_LINES: usize = 2;
 
 /// The accesses of `inner` that can go through tiles, where `across` is for the vectorized loop around it.
 pub fn transposed_accesses(func: &Function, uses: &Uses, across: &Forms, inner: Inst) -> Vec<Inst> {
@@ -75,7 +75,7 @@ impl Lanes<'_, '_> {
         let (operands, accesses) = (&old[inst].operands, &plan.transposed[&inst]);
         let (span, inits) =
             (Span { start: self.r.get(operands[0]), end: self.r.get(operands[1]) }, self.vectors(&operands[3..]));
-        let (zero, width) = (self.index(0), self.index(plan.lanes as i64));
+        let width = self.index(plan.lanes as i64);
         let tile_op = Op::StackAlloc((plan.lanes * plan.lanes) as u32);
         let tiles: Values =
             accesses.iter().map(|&access| self.op(tile_op.clone(), &[], old.ty(old[access].operands[0]))).collect();
@@ -87,23 +87,18 @@ impl Lanes<'_, '_> {
                     let (buffer, address) = (old[access].operands[0], old[access].operands[1]);
                     lanes.r.bind(&old.body_of(inst).params[..1], &[first]);
                     lanes.insts(&address_insts(old, inst, address).expect("the plan checked it"));
-                    let (memory, tile) =
-                        ([lanes.r.get(buffer), lanes.r.get(address), lanes.stride(address)], [tile, zero, width]);
-                    let (source, target, shape) = if op == Op::Load {
-                        (memory, tile, [lanes.count, length])
-                    } else {
-                        (tile, memory, [length, lanes.count])
-                    };
-                    let arguments = [&source[..], &target, &shape].concat();
-                    let (element, width) = (old.ty(buffer).element(), plan.lanes);
+                    let arguments =
+                        [lanes.r.get(buffer), lanes.r.get(address), lanes.stride(address), tile, lanes.count, length];
                     // There are more rows in memory than the processor's own prefetcher follows. But a plain
-                    // transpose is bound by its stores, and measures slower if they are prefetched.
-                    let prefetched = [op == Op::Load, op == Op::Store && !inits.is_empty()];
-                    let name =
-                        format!("transpose_{width}x{element}_{}{}", u8::from(prefetched[0]), u8::from(prefetched[1]));
-                    let transposer =
-                        lanes.r.state.helpers.get(&name, |b| build_transposer(b, element, width, prefetched));
-                    lanes.inst(Op::Call(transposer), &arguments, &[]);
+                    // transpose measures slower if its stores are prefetched.
+                    let mover = Mover {
+                        element: old.ty(buffer).element(),
+                        width: plan.lanes,
+                        loads: op == Op::Load,
+                        prefetches: op == Op::Load || !inits.is_empty(),
+                    };
+                    let helper = lanes.r.state.helpers.get(&mover.name(), |b| mover.build(b));
+                    lanes.inst(Op::Call(helper), &arguments, &[]);
                 }
             };
             transfer(lanes, Op::Load);
@@ -116,47 +111,5 @@ impl Lanes<'_, '_> {
             transfer(lanes, Op::Store);
             carried
         })
-    }
-}
-
-/// `(source, offset, stride, target, offset, stride, rows, columns)`, with 1 to `width` rows and columns of the source.
-/// `prefetched` is for the source and the target.
-fn build_transposer(b: &mut Builder, element: Scalar, width: usize, prefetched: [bool; 2]) {
-    let [source, target] = [(); 2].map(|()| [Type::Buffer(element), Type::INDEX, Type::INDEX].map(|ty| b.param(ty)));
-    let [rows, columns] = [(); 2].map(|()| b.size_param());
-    let ty = Type::Vector(element, width as u8);
-    // Rows past the last one repeat it, which spares each row a mask or a branch of its own.
-    let place = |b: &mut Builder, [buffer, offset, stride]: [Value; 3], row: usize, count: Value| {
-        let (row, last) = (b.index(row as i64), b.add_const(count, -1));
-        let row = b.min(row, last);
-        let distance = b.mul(row, stride);
-        let start = b.add(offset, distance);
-        if prefetched[usize::from(buffer == target[0])] {
-            let ahead = b.add_const(start, (PREFETCHED_LINES * CACHE_LINE / element.bytes()) as i64);
-            b.inst(Op::Prefetch, &[buffer, ahead], &[]);
-        }
-        start
-    };
-    let [source_mask, target_mask] =
-        [columns, rows].map(|count| b.op(Op::FirstLanes, &[count], ty.with_element(Scalar::I1)));
-    let mut vectors: Vec<Value> = (0..width)
-        .map(|row| {
-            let start = place(b, source, row, rows);
-            b.op(Op::Load, &[source[0], start, source_mask], ty)
-        })
-        .collect();
-    for block in std::iter::successors(Some(1), |block| Some(block * 2)).take_while(|&block| block < width) {
-        for upper in (0..width).filter(|row| row & block == 0) {
-            let (a, c) = (vectors[upper], vectors[upper + block]);
-            vectors[upper] =
-                shuffle(b, a, c, (0..width).map(|lane| if lane & block == 0 { lane } else { width + lane - block }));
-            vectors[upper + block] =
-                shuffle(b, a, c, (0..width).map(|lane| if lane & block == 0 { lane + block } else { width + lane }));
-        }
-    }
-    // In reverse, so that the last row's own elements are written after its repeats.
-    for (row, &vector) in vectors.iter().enumerate().rev() {
-        let start = place(b, target, row, columns);
-        b.inst(Op::Store, &[target[0], start, vector, target_mask], &[]);
     }
 }

@@ -14,6 +14,9 @@ use crate::nesting::{Nesting, Span};
 /// So few rows left over are best taken with the tile before them, as two short tiles.
 const SPARE_ROWS: i64 = (2 * SHORT_TILE_ROWS - TILE_ROWS) as i64;
 
+/// How far a strip's only tile prefetches ahead of itself.
+const STEPS_AHEAD: i64 = 24;
+
 impl Contraction<'_> {
     /// The buffer that a task packs panels into, or the packed weights.
     pub(super) fn panel_scratch(&self, r: &mut Lowering, cut: &Blocking) -> Value {
@@ -101,7 +104,10 @@ impl Contraction<'_> {
             let tile_rows = r.index(TILE_ROWS as i64);
             let tiles = r.div_ceil(rows, tile_rows);
             let (stride, length) = (r.div_ceil(right.stride, tiles), r.mul_const(steps, panel));
-            let first = Walk { offset: r.add(right.offset, length), stride, ..right };
+            let (single, near) = (r.index(1), r.index(STEPS_AHEAD * panel));
+            let is_alone = r.compare(Predicate::Eq, tiles, single);
+            let distance = r.select(is_alone, near, length);
+            let first = Walk { offset: r.add(right.offset, distance), stride, ..right };
             (first, r.mul(stride, steps), r.add_const(tiles, -1))
         } else if self.has_contiguous_rows(r) {
             let (source, lines) = (self.rows_in_place(r, strip), self.tile.prefetched_elements());
