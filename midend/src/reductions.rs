@@ -1,26 +1,42 @@
 //! Gives the blocks of a long reduction to threads, and takes float minima and maxima on integer keys.
 
-use isobit_ir::{Binary, Cast, Inst, LoopKind, Module, Op, Order, Predicate, REDUCTION_BLOCK, Scalar, Value, Values};
+use isobit_ir::{
+    Binary, Cast, Effect, Inst, LoopKind, Module, Op, Order, Predicate, REDUCTION_BLOCK, Scalar, Value, Values,
+};
+use rustc_hash::FxHashMap;
 
-use crate::analysis::has_loop;
+use crate::analysis::{Uses, has_loop, is_loop, slice};
 use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 
-type Splitter<'a> = Rewriter<'a, ()>;
+struct State {
+    uses: Uses,
+    /// For a reduction down the columns of a `Generate`: the results of its blocks if it is long, and that condition.
+    partials: FxHashMap<Inst, (Value, Value)>,
+}
+
+type Splitter<'a> = Rewriter<'a, State>;
 
 /// Exact: the blocks are those of [`Order`], and a key orders floats as their minimum and maximum do.
 pub fn split_reductions(module: &mut Module, context: &mut Context) {
     rebuild_each(module, |func| {
         let is_reduction = |inst: &isobit_ir::InstData| matches!(inst.op, Op::Reduce(..) | Op::ArgMax);
-        func.contains(func.body, &is_reduction).then(|| Rewriter::new(func, context, (), rule).run())
+        func.contains(func.body, &is_reduction).then(|| {
+            Rewriter::new(func, context, State { uses: Uses::of(func), partials: FxHashMap::default() }, rule).run()
+        })
     });
 }
 
 fn rule(r: &mut Splitter, inst: Inst) -> Option<Values> {
     let old = r.old;
-    if !matches!(old[inst].op, Op::Reduce(..) | Op::ArgMax) {
-        return None;
+    match old[inst].op {
+        Op::Generate { rank: 1.. } if !r.computes_elements() => {
+            old.body_of(inst).insts.iter().for_each(|&inner| _ = split_columns(r, inst, inner));
+            return None;
+        }
+        Op::Reduce(..) | Op::ArgMax => {}
+        _ => return None,
     }
     let extent = r.operands(inst)[0];
     // Elements that hold loops of their own are worth a task each, so they are computed first.
@@ -32,17 +48,71 @@ fn rule(r: &mut Splitter, inst: Inst) -> Option<Values> {
     };
     let ty = old.ty(old[inst].results[0]).element();
     Some(one(match old[inst].op {
-        Op::Reduce(combiner, order) if combiner.is_float() && combiner.is_associative() => {
-            extreme_by_key(r, combiner, order, ty, extent, &element)
-        }
-        Op::Reduce(combiner, order) => reduce(r, combiner, order, ty, extent, &element),
+        Op::Reduce(combiner, order) => match r.state.partials.remove(&inst) {
+            Some((partials, is_long)) => r.branch(is_long, |r, is_long| {
+                if !is_long {
+                    return one(combine(r, combiner, order, ty, extent, &element));
+                }
+                let generate = r.state.uses.owner(r.state.uses.region(inst)).expect("it is in a generate");
+                one(total_of_blocks(r, combiner, partials, &r.get_all(&old.body_of(generate).params)))
+            })[0],
+            None => combine(r, combiner, order, ty, extent, &element),
+        },
         _ => arg_max(r, extent, &element),
     }))
 }
 
 type Element<'e> = &'e dyn Fn(&mut Splitter, Value) -> Value;
 
-fn reduce(r: &mut Splitter, combiner: Binary, order: Order, ty: Scalar, extent: Value, element: Element) -> Value {
+fn combine(r: &mut Splitter, combiner: Binary, order: Order, ty: Scalar, extent: Value, element: Element) -> Value {
+    match combiner.is_float() && combiner.is_associative() {
+        true => extreme_by_key(r, combiner, order, ty, extent, element),
+        false => reduce(r, combiner, order, extent, element),
+    }
+}
+
+/// Works out the blocks of a reduction down long columns before its `Generate`. A block of rows is one run of memory,
+/// and there may be too few columns to share among threads.
+fn split_columns(r: &mut Splitter, generate: Inst, inst: Inst) -> Option<()> {
+    let old = r.old;
+    let Op::Reduce(combiner, order @ Order::Blocks) = old[inst].op else { return None };
+    let (indices, result) = (&old.body_of(generate).params, old[inst].results[0]);
+    let mut inputs = slice(old, &r.state.uses, generate, result);
+    inputs.pop();
+    let is_plain = inputs.iter().all(|&input| !is_loop(&old[input]))
+        && old.effect(generate) == Effect::Pure
+        && !has_loop(old, old[inst].regions[0])
+        && !r.state.uses.is_inside(old, old[inst].operands[0], generate);
+    let extent =
+        is_plain.then(|| r.operands(inst)[0]).filter(|&extent| r.interval(extent).high > REDUCTION_BLOCK.into())?;
+    r.count(Rewrite::SplitColumns);
+    let (block_size, none, ty) = (r.index(REDUCTION_BLOCK), r.index(0), old.ty(result).element());
+    let (is_long, blocks) = (r.compare(Predicate::LtS, block_size, extent), r.div_ceil(extent, block_size));
+    let sizes = [&[r.select(is_long, blocks, none)], &r.operands(generate)[..indices.len()]].concat();
+    let partials = r.nest(Op::Generate { rank: sizes.len() as u8 }, &sizes, |r, at| {
+        r.bind(indices, &at[1..]);
+        r.insts(&inputs);
+        let (start, length) = block_range(r, extent, at[0]);
+        one(combine(r, combiner, order, ty, length, &|r, offset| {
+            let index = r.add(start, offset);
+            r.body(inst, &[index])[0]
+        }))
+    });
+    r.state.partials.insert(inst, (partials[0], is_long));
+    Some(())
+}
+
+/// Combines in sequence along the first axis.
+fn total_of_blocks(r: &mut Splitter, combiner: Binary, partials: Value, at: &[Value]) -> Value {
+    let (blocks, ty) = (r.dim(partials, 0), r.ty(partials).element());
+    let (span, identity) = (r.up_to(blocks), r.constant(ty, combiner.identity(ty).expect("it is a combiner")));
+    r.carrying_loop(LoopKind::Sequential, span, &[identity], |r, block, total| {
+        let partial = r.extract(partials, &[&[block], at].concat());
+        one(r.binary(combiner, total[0], partial))
+    })[0]
+}
+
+fn reduce(r: &mut Splitter, combiner: Binary, order: Order, extent: Value, element: Element) -> Value {
     let op = Op::Reduce(combiner, order);
     if !is_worth_splitting(r, extent) {
         return r.nest(op, &[extent], |r, index| one(element(r, index[0])))[0];
@@ -50,11 +120,7 @@ fn reduce(r: &mut Splitter, combiner: Binary, order: Order, ty: Scalar, extent: 
     let blocks = count_blocks(r, extent);
     let partials =
         r.nest(Op::Generate { rank: 1 }, &[blocks], |r, block| one(over_block(r, &op, extent, block[0], element).1));
-    let (span, identity) = (r.up_to(blocks), r.constant(ty, combiner.identity(ty).expect("it is a combiner")));
-    r.carrying_loop(LoopKind::Sequential, span, &[identity], |r, block, total| {
-        let partial = r.extract(partials[0], &[block]);
-        one(r.binary(combiner, total[0], partial))
-    })[0]
+    total_of_blocks(r, combiner, partials[0], &[])
 }
 
 /// Inside a tensor op, the threads are busy with its other elements.
@@ -68,11 +134,16 @@ fn count_blocks(r: &mut Splitter, extent: Value) -> Value {
     r.div_ceil(extent, block_size)
 }
 
-/// The first index of a block, and `op` over its elements.
-fn over_block(r: &mut Splitter, op: &Op, extent: Value, block: Value, element: Element) -> (Value, Value) {
+/// The first index of a block, and its length.
+fn block_range(r: &mut Splitter, extent: Value, block: Value) -> (Value, Value) {
     let (start, block_size) = (r.mul_const(block, REDUCTION_BLOCK), r.index(REDUCTION_BLOCK));
     let left = r.sub(extent, start);
-    let length = r.min(left, block_size);
+    (start, r.min(left, block_size))
+}
+
+/// The first index of a block, and `op` over its elements.
+fn over_block(r: &mut Splitter, op: &Op, extent: Value, block: Value, element: Element) -> (Value, Value) {
+    let (start, length) = block_range(r, extent, block);
     let result = r.nest(op.clone(), &[length], |r, offset| {
         let index = r.add(start, offset[0]);
         one(element(r, index))
@@ -114,7 +185,7 @@ fn extreme_by_key(
         let key = flip_negative(r, bits);
         r.select(is_nan, nan_key, key)
     };
-    let best = reduce(r, key_combiner, order, key_ty, extent, &|r, index| {
+    let best = reduce(r, key_combiner, order, extent, &|r, index| {
         let value = element(r, index);
         key_of(r, value)
     });

@@ -139,10 +139,29 @@ unsafe extern "C" fn clone(
     unsafe {
         let copy = allocate(context, capacity, element_bytes);
         if !copy.is_null() {
-            ptr::copy_nonoverlapping(data, (*copy).data, (used * element_bytes) as usize);
+            copy_bytes(data.cast(), (*copy).data.cast(), (used * element_bytes) as usize, (*context).threads as usize);
         }
         copy
     }
+}
+
+/// # Safety
+/// As for [`ptr::copy_nonoverlapping`].
+#[inline]
+unsafe fn copy_bytes(source: *const u8, target: *mut u8, bytes: usize, threads: usize) {
+    /// The least that is worth another thread's copying.
+    const SHARE: usize = 128 << 10;
+    let parts = threads.min(bytes / SHARE);
+    if parts < 2 {
+        // SAFETY: the caller's promise.
+        return unsafe { ptr::copy_nonoverlapping(source, target, bytes) };
+    }
+    // SAFETY: the caller's promise; nothing else touches either range meanwhile.
+    let (source, target) = unsafe { (slice::from_raw_parts(source, bytes), slice::from_raw_parts_mut(target, bytes)) };
+    let length = bytes.div_ceil(parts);
+    threads::for_each(threads, target.chunks_mut(length).zip(source.chunks(length)), |(target, source)| {
+        target.copy_from_slice(source)
+    });
 }
 
 unsafe extern "C" fn reuse(
@@ -254,7 +273,7 @@ impl Loop<'_> {
 }
 
 unsafe extern "C" fn sort(
-    _: *mut isobit_context,
+    context: *mut isobit_context,
     keys: *const c_void,
     key_bytes: i64,
     length: i64,
@@ -267,9 +286,10 @@ unsafe extern "C" fn sort(
     // SAFETY: generated code passes `length` aligned keys, and room elsewhere for `count` positions.
     let sorted = unsafe {
         let positions = slice::from_raw_parts_mut(positions.cast(), count as usize);
+        let threads = (*context).threads as usize;
         match key_bytes {
-            4 => sort::smallest::<i32>(slice::from_raw_parts(keys.cast(), length as usize), positions),
-            _ => sort::smallest::<i64>(slice::from_raw_parts(keys.cast(), length as usize), positions),
+            4 => sort::smallest::<i32>(slice::from_raw_parts(keys.cast(), length as usize), positions, threads),
+            _ => sort::smallest::<i64>(slice::from_raw_parts(keys.cast(), length as usize), positions, threads),
         }
     };
     sorted.map_or(FAILED, |()| OK)

@@ -113,6 +113,13 @@ pub(crate) fn run(threads: usize, count: u64, work: Work, hints: [*const u8; 2])
     }
 }
 
+/// Hands each of a few pieces of work to `work`, on up to `threads` threads.
+pub(crate) fn for_each<T: Send>(threads: usize, pieces: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
+    let pieces: Vec<_> = pieces.map(|piece| Mutex::new(Some(piece))).collect();
+    let take = |index: u64| pieces[index as usize].lock().ok()?.take();
+    run(threads, pieces.len() as u64, &|tasks| tasks.filter_map(take).for_each(&work), [pieces.as_ptr().cast(); 2]);
+}
+
 impl Pool {
     fn get() -> &'static Pool {
         let mut pool = POOL.load(Acquire);

@@ -2,6 +2,7 @@
 //!
 //! An update becomes a `Clone` and stores into it; the ownership pass then removes each copy that is not needed.
 
+mod accumulation;
 mod compact;
 mod contraction;
 mod generate;
@@ -72,7 +73,11 @@ fn rule(r: &mut Lowering, inst: Inst) -> Option<Values> {
             let address = tensor.address(r, &indices);
             return Some(one(r.load(tensor.buffer, address)));
         }
-        Op::For(_) => return tasks::threaded_loop(r, inst).or_else(|| updating_loop(r, inst)),
+        Op::For(_) => {
+            return tasks::threaded_loop(r, inst)
+                .or_else(|| accumulation::accumulating_loop(r, inst))
+                .or_else(|| updating_loop(r, inst));
+        }
         Op::Reduce(..) | Op::ArgMax => return Some(tasks::without_tasks(r, |r| r.copy(inst))),
         Op::Generate { .. } if r.state.paddings.is_padded(inst) => return Some(Values::new()),
         Op::Generate { rank } => generate::lower(r, inst, rank.into()).into_iter().map(Some).collect(),

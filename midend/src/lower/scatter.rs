@@ -3,6 +3,7 @@
 use isobit_ir::{Inst, LoopKind};
 
 use super::Lowering;
+use super::accumulation::Accumulation;
 use super::nest::{Innermost, axes_of, emit_nest};
 use super::place::{Place, clone_of};
 use super::sifting::Sifting;
@@ -19,9 +20,12 @@ pub fn lower(r: &mut Lowering, inst: Inst, unique: bool) -> Place {
             axis.kind = LoopKind::Sequential;
         }
     }
-    match Sifting::of(r, inst, &axes, &tensor) {
-        Some(sifting) => sifting.emit(r),
-        None => emit_nest(r, inst, &axes, &|r, innermost| update(r, inst, &tensor, innermost)),
+    if let Some(sifting) = Sifting::of(r, inst, &axes, &tensor) {
+        sifting.emit(r);
+    } else if let Some(accumulation) = Accumulation::of_scatter(r, inst, &axes) {
+        accumulation.emit(r, &tensor);
+    } else {
+        emit_nest(r, inst, &axes, &|r, innermost| update(r, inst, &tensor, innermost));
     }
     tensor
 }

@@ -15,7 +15,8 @@ use crate::Rewrite;
 use crate::analysis::has_loop;
 use crate::nesting::{Nesting, Span, one};
 
-const CHUNK: i64 = (MAX_STACK_BYTES / 8) as i64;
+/// One `i64` for each of this many updates fits on the stack.
+pub const CHUNK: i64 = (MAX_STACK_BYTES / 8) as i64;
 const MIN_ROW: i64 = 8;
 
 pub struct Sifting<'p> {

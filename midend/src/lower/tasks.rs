@@ -132,7 +132,14 @@ pub fn share_of_axes(r: &mut Lowering, sizes: &[Value], task: Value, tasks: Valu
         return vec![share(r, size, task, tasks)];
     }
     let (zero, plenty) = (r.index(0), r.mul_const(tasks, 8));
-    let merits: Values = sizes.iter().map(|&size| r.min(size, plenty)).collect();
+    let mut merits: Values = sizes.iter().map(|&size| r.min(size, plenty)).collect();
+    if let Some((merit, &size)) = merits.last_mut().zip(sizes.last()) {
+        // Short pieces of the last axis fill neither vectors nor cache lines.
+        let (piece, barely) = (r.index(CUT_ALIGNMENT / 2), r.add_const(tasks, 3));
+        let pieces = r.binary(Binary::DivU, size, piece);
+        let limit = r.max(pieces, barely);
+        *merit = r.min(*merit, limit);
+    }
     let best = merits.iter().fold(zero, |best, &merit| r.max(best, merit));
     let is_shared = r.const_int(tasks) != Some(1);
     let (mut is_open, mut cut_size, mut is_cut) = (r.bool(is_shared), zero, Values::new());

@@ -181,6 +181,13 @@ impl<'r, 'a> Lanes<'r, 'a> {
             {
                 one(self.strided_vector(index, old.ty(data.results[0]).element()))
             }
+            // The quotient is often wanted too, and is then computed once.
+            (Op::Binary(Binary::RemU), &[a, b]) if old.const_bits(b).is_none() => {
+                let (a, b, unit) = (self.vector(a), self.vector(b), self.filled(old.ty(a).element(), 1));
+                let (quotient, divisor) = (self.binary(Binary::DivU, a, b), self.binary(Binary::MaxU, b, unit));
+                let whole = self.mul(quotient, divisor);
+                one(self.sub(a, whole))
+            }
             (op, operands) => {
                 let (operands, ty) = (self.vectors(operands), self.vector_type(old.ty(data.results[0]).element()));
                 one(self.op(op.clone(), &operands, ty))

@@ -77,6 +77,7 @@ impl Lanes<'_, '_> {
                     let element = lanes.load(buffer, only);
                     lanes.broadcast(element)
                 } else {
+                    lanes.prefetch_lanes(inst);
                     let addresses = lanes.addresses(address);
                     lanes.load_at(buffer, addresses, lanes.mask)
                 })

@@ -108,7 +108,12 @@ impl<'a> Planner<'a> {
         if !has_ordered_lanes(&func[inst].op) {
             self.find_transposed(&mut plan, region);
         }
-        if region_cost(func, region) > SHORT_BODY && !has_loop(func, region) {
+        let gathers = func.contains(region, &|inner| {
+            inner.op == Op::Load
+                && matches!(Access::by_form(plan.forms.form(inner.operands[1])), Access::Indexed)
+                && !plan.forms.is_uniform(inner.operands[1])
+        });
+        if (region_cost(func, region) > SHORT_BODY || gathers) && !has_loop(func, region) {
             plan.prefetched = streams(func, &self.uses, inst);
         }
         plan.lanes = self.lanes(inst, &plan);
@@ -278,7 +283,7 @@ impl<'a> Planner<'a> {
             Op::Binary(Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU)
                 if func.const_bits(data.operands[1]).is_none() =>
             {
-                8.0 * lanes
+                2.0 * lanes
             }
             Op::Libm(_) => 8.0 * lanes,
             _ if data.results.iter().any(|&result| plan.forms.form(result) != Form::Varying) => 0.0,

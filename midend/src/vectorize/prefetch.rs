@@ -3,6 +3,7 @@
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Function, Inst, Op, Predicate, Value};
 
+use super::forms::Form;
 use super::lanes::Lanes;
 use crate::CACHE_LINE;
 use crate::analysis::{Uses, loop_axes};
@@ -57,6 +58,21 @@ impl Lanes<'_, '_> {
             self.inst(Op::Prefetch, &[buffer, line], &[]);
         }
         Some(())
+    }
+
+    /// For a gather along a column, which fills the processor's window with too few of its lines.
+    pub fn prefetch_lanes(&mut self, access: Inst) {
+        let (buffer, address) = (self.r.old[access].operands[0], self.r.old[access].operands[1]);
+        if !self.plan.prefetched.contains(&access) || !matches!(self.plan.forms.form(address), Form::Strided(_)) {
+            return;
+        }
+        let (buffer, first, stride, lanes) =
+            (self.r.get(buffer), self.r.get(address), self.stride(address), self.plan.lanes as i64);
+        for lane in STRIPS_AHEAD as i64 * lanes..(STRIPS_AHEAD as i64 + 1) * lanes {
+            let distance = self.mul_const(stride, lane);
+            let line = self.add(first, distance);
+            self.inst(Op::Prefetch, &[buffer, line], &[]);
+        }
     }
 
     /// Where an inner loop walks down a column: further down a long one, and `beside` a short one.

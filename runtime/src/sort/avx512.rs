@@ -3,12 +3,55 @@
 use std::arch::x86_64::*;
 
 use super::{CHUNK, Key, select};
+use crate::threads;
 
 const LANES: usize = 8;
 
+/// The fewest words that are worth a task of their own.
+const TASK_WORDS: usize = 4096;
+/// Up to this many keys of four bytes stay in registers, and up to this many are picked from them one by one.
+const FEW_KEYS: usize = 8 * CHUNK;
+const FEW_PICKS: usize = 8;
+
 #[target_feature(enable = "avx512f,popcnt")]
-pub fn smallest<K: Key>(keys: &[K], positions: &mut [u64]) -> Option<()> {
-    select(keys, positions, |words, scratch| sort(words, scratch), |chunk, limit| at_most(chunk, limit))
+pub fn smallest<K: Key>(keys: &[K], positions: &mut [u64], threads: usize) -> Option<()> {
+    if size_of::<K>() == 4 && keys.len() <= FEW_KEYS && positions.len() <= FEW_PICKS.min(1 + keys.len() / 4) {
+        let keys = bytemuck::cast_slice(keys);
+        match keys.len().div_ceil(CHUNK) {
+            0..=1 => pick::<1>(keys, positions),
+            2 => pick::<2>(keys, positions),
+            3..=4 => pick::<4>(keys, positions),
+            _ => pick::<8>(keys, positions),
+        }
+        return Some(());
+    }
+    select(keys, positions, |words, scratch| sort(words, scratch, threads), |chunk, limit| at_most(chunk, limit))
+}
+
+/// Takes the first smallest key that is left, again and again, from up to `N` vectors of them.
+#[target_feature(enable = "avx512f")]
+fn pick<const N: usize>(keys: &[i32], positions: &mut [u64]) {
+    let (mut left, largest) = (!u128::MAX.unbounded_shl(keys.len() as u32), _mm512_set1_epi32(i32::MAX));
+    let lanes = |left: u128, vector: usize| (left >> (vector * CHUNK)) as u16;
+    let mut vectors = [largest; N];
+    for (number, vector) in vectors.iter_mut().enumerate() {
+        // SAFETY: the mask enables only lanes inside `keys`.
+        *vector = unsafe {
+            _mm512_mask_loadu_epi32(largest, lanes(left, number), keys.as_ptr().wrapping_add(number * CHUNK))
+        };
+    }
+    for position in positions {
+        let mut least = largest;
+        for (number, &vector) in vectors.iter().enumerate() {
+            least = _mm512_mask_min_epi32(least, lanes(left, number), least, vector);
+        }
+        let (least, mut equal) = (_mm512_set1_epi32(_mm512_reduce_min_epi32(least)), 0);
+        for (number, &vector) in vectors.iter().enumerate() {
+            equal |= u128::from(_mm512_cmpeq_epi32_mask(vector, least)) << (number * CHUNK);
+        }
+        *position = (equal & left).trailing_zeros().into();
+        left ^= 1 << *position;
+    }
 }
 
 #[inline]
@@ -24,10 +67,22 @@ fn at_most<K: Key>(chunk: &[K; CHUNK], limit: K) -> u16 {
     half(1) << LANES | half(0)
 }
 
-/// `scratch` is at least a vector longer than `words`.
+/// `scratch` is at least two vectors longer than `words`.
 #[target_feature(enable = "avx512f,popcnt")]
-fn sort(words: &mut [u64], scratch: &mut [u64]) {
-    quicksort(words, scratch, 2 * (usize::BITS - words.len().leading_zeros()));
+fn sort(words: &mut [u64], scratch: &mut [u64], threads: usize) {
+    let depth = 2 * (usize::BITS - words.len().leading_zeros());
+    let parts = threads.min(words.len() / TASK_WORDS);
+    if parts < 2 {
+        return quicksort(words, scratch, depth);
+    }
+    // One careful pivot shares the work evenly between two threads.
+    let mut samples: [u64; 64 * LANES] = std::array::from_fn(|sample| words[sample * (words.len() / (64 * LANES))]);
+    quicksort(&mut samples, scratch, depth);
+    let middle = partition(words, scratch, samples[samples.len() / 2]);
+    let ((low, high), (low_scratch, high_scratch)) = (words.split_at_mut(middle), scratch.split_at_mut(middle + LANES));
+    threads::for_each(2, [(low, low_scratch), (high, high_scratch)].into_iter(), |(words, scratch)| {
+        quicksort(words, scratch, depth)
+    });
 }
 
 #[target_feature(enable = "avx512f,popcnt")]

@@ -30,10 +30,10 @@ impl Key for i64 {
 }
 
 /// Fills `positions` with those of the smallest keys, in order. `None` if there is no memory to work in.
-pub(crate) fn smallest<K: Key>(keys: &[K], positions: &mut [u64]) -> Option<()> {
+pub(crate) fn smallest<K: Key>(keys: &[K], positions: &mut [u64], threads: usize) -> Option<()> {
     if is_x86_feature_detected!("avx512f") {
         // SAFETY: the processor has AVX-512, and all that do have popcnt.
-        unsafe { avx512::smallest(keys, positions) }
+        unsafe { avx512::smallest(keys, positions, threads) }
     } else if is_x86_feature_detected!("avx2") {
         // SAFETY: the processor has AVX2, and all that do have popcnt.
         unsafe { avx2::smallest(keys, positions) }
@@ -225,9 +225,10 @@ mod tests {
     fn check<K: Key>(keys: &[K]) {
         let mut expected: Vec<u64> = (0..keys.len() as u64).collect();
         expected.sort_by_key(|&position| keys[position as usize]);
-        for count in [0, 1, 2, 9, 40, keys.len() / 5, keys.len() / 2, keys.len()].map(|count| count.min(keys.len())) {
+        for count in [0, 1, 2, 3, 9, 40, keys.len() / 5, keys.len() / 2, keys.len()].map(|count| count.min(keys.len()))
+        {
             let (mut dispatched, mut portable) = (vec![0; count], vec![0; count]);
-            smallest(keys, &mut dispatched).unwrap();
+            smallest(keys, &mut dispatched, 1 + count % 4).unwrap();
             select(keys, &mut portable, scalar_sort, scalar_at_most).unwrap();
             if is_x86_feature_detected!("avx2") {
                 let mut narrow = vec![0; count];
@@ -255,7 +256,7 @@ mod tests {
             |_| i64::MIN,
             |_| i64::MAX,
         ];
-        for length in (0..140).chain([255, 256, 1000, 5003]) {
+        for length in (0..140).chain([255, 256, 1000, 5003, 20_011]) {
             for pattern in patterns {
                 check(&(0..length).map(pattern).collect::<Vec<_>>());
                 check(&(0..length).map(|position| (pattern(position) >> 32) as i32).collect::<Vec<_>>());
