@@ -312,6 +312,24 @@ impl Generator {
         self.offer(result[0]);
     }
 
+    /// A histogram or the like, one element at a time.
+    pub fn tallying_loop(&mut self) {
+        let (target, updates) = (self.tensor(1, 2), self.tensor(1, 1));
+        let places: Vec<Val> = target.ty.shape.iter().map(|&dim| self.indices(&updates.ty.shape, dim)).collect();
+        let result = self.nest(&updates.ty.shape, &[target], &mut |g, at, carried| {
+            let place = |&indices: &Val| {
+                let index = g.extract(indices, at);
+                g.as_index(index)
+            };
+            let place: Vec<Val> = places.iter().map(place).collect();
+            let (current, update) = (g.extract(carried[0], &place), g.extract(updates, at));
+            let update = g.expression(target.ty.element, &[update]);
+            let total = g.accumulate(current, update);
+            vec![g.insert(carried[0], total, &place)]
+        });
+        self.offer(result[0]);
+    }
+
     /// An elementwise op, written as loops that fill a tensor.
     pub fn filling_loop(&mut self) {
         let tensor = self.tensor(1, 3);

@@ -54,17 +54,19 @@ named! {
         Onnx = "onnx",
         /// ONNX graphs in the types that ONNX Runtime has kernels for, and only defined behaviour.
         Ort = "ort",
+        /// Like `Onnx`, with little but products and convolutions, and at larger sizes.
+        Layers = "layers",
     }
 }
 
 impl Language {
     /// Whether programs have to mean the same to other compilers.
     pub fn is_portable(self) -> bool {
-        !matches!(self, Language::Mlir | Language::Onnx)
+        !matches!(self, Language::Mlir | Language::Onnx | Language::Layers)
     }
 
     fn is_onnx(self) -> bool {
-        matches!(self, Language::Onnx | Language::Ort)
+        matches!(self, Language::Onnx | Language::Ort | Language::Layers)
     }
 }
 
@@ -73,8 +75,12 @@ pub fn generate(seed: u64, number: u64, language: Language) -> Case {
     let mut dice = Dice::new(seed, number);
     loop {
         let mut generator = Generator::new(Dice::new(dice.bits(), 0), language);
-        // IREE rejects so many programs that long ones would seldom run.
-        for _ in 0..dice.pick(if language == Language::Iree { &[1, 1, 2, 3] } else { &[1, 2, 2, 3, 3, 4, 4, 5, 7] }) {
+        // IREE rejects so many programs that long ones would seldom run, and long networks leave no room for sizes.
+        for _ in 0..dice.pick(if matches!(language, Language::Iree | Language::Layers) {
+            &[1, 1, 2, 3]
+        } else {
+            &[1, 2, 2, 3, 3, 4, 4, 5, 7]
+        }) {
             generator.apply_recipe();
         }
         let limit = if language.is_portable() { PORTABLE_BUDGET } else { BUDGET * dice.pick(&[1, 1, 5]) };
@@ -164,14 +170,14 @@ impl Generator {
         let is_large = !is_portable && position == CALLS - 1 && self.dice.percent(50);
         let budget = if is_portable {
             PORTABLE_BUDGET
-        } else if is_large {
+        } else if is_large || self.language == Language::Layers {
             LARGE_BUDGET
         } else {
             BUDGET
         };
         let sizes = self.sizes.draw(&mut self.dice, budget, is_large);
         let mood = match self.language {
-            Language::Mlir | Language::Onnx => Mood::draw(&mut self.dice),
+            Language::Mlir | Language::Onnx | Language::Layers => Mood::draw(&mut self.dice),
             Language::Upstream | Language::Iree => self.dice.pick(&[Mood::Plain, Mood::Plain, Mood::NonFinite]),
             // ONNX does not say what most ops make of a NaN.
             Language::Ort => Mood::Plain,

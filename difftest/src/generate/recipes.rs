@@ -6,6 +6,8 @@ const MLIR: &[Language] = &[Language::Mlir, Language::Upstream, Language::Iree];
 const NOT_IREE: &[Language] = &[Language::Mlir, Language::Upstream];
 const OURS: &[Language] = &[Language::Mlir];
 const ONNX: &[Language] = &[Language::Onnx, Language::Ort];
+const LAYERS: &[Language] = &[Language::Layers];
+const ONNX_LAYERS: &[Language] = &[Language::Onnx, Language::Layers];
 
 type Recipe = fn(&mut Generator);
 
@@ -47,6 +49,7 @@ const RECIPES: &[(usize, &[Language], Recipe)] = &[
     (2, MLIR, Generator::inner_loop),
     (2, MLIR, Generator::folding_loop),
     (2, MLIR, Generator::filling_loop),
+    (2, OURS, Generator::tallying_loop),
     (1, OURS, Generator::branching_loop),
     (2, MLIR, Generator::function_call),
     (1, OURS, Generator::assertion),
@@ -92,6 +95,13 @@ const RECIPES: &[(usize, &[Language], Recipe)] = &[
     (6, ONNX, Generator::onnx_gather),
     (5, ONNX, Generator::onnx_scatter),
     (7, ONNX, Generator::onnx_selection),
+    (3, ONNX_LAYERS, Generator::onnx_convolutions),
+    (2, ONNX_LAYERS, Generator::onnx_dense),
+    (2, ONNX_LAYERS, Generator::onnx_quantized),
+    (1, ONNX_LAYERS, Generator::onnx_attention),
+    (2, LAYERS, Generator::onnx_matmul),
+    (1, LAYERS, Generator::onnx_elementwise),
+    (1, LAYERS, Generator::onnx_reduce),
 ];
 
 impl Generator {

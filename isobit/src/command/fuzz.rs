@@ -65,6 +65,9 @@ pub struct Fuzz {
     /// Generate ONNX graphs, not MLIR programs
     #[arg(long, conflicts_with = "against")]
     onnx: bool,
+    /// Generate ONNX graphs of products and convolutions, at the edges of their tiles and blocks.
+    #[arg(long, conflicts_with_all = ["onnx", "against"])]
+    layers: bool,
     /// Print the outcome as one JSON object
     #[arg(long)]
     json: bool,
@@ -152,7 +155,11 @@ impl Fuzz {
             })
             .map_err(|error| Report::new(format!("cannot handle signals: {error}")))?;
         let (subject, planted) = (self.subject.subject(), self.subject.plant);
-        let language = if self.onnx { Language::Onnx } else { subject.language() };
+        let language = match (self.onnx, self.layers) {
+            (true, _) => Language::Onnx,
+            (_, true) => Language::Layers,
+            _ => subject.language(),
+        };
         let campaign = Campaign {
             plan: Plan { seed, first: self.first, shard: self.shard, language, subject, planted },
             folder: folder.to_owned(),

@@ -1,6 +1,6 @@
 //! The loop nest that every tensor op with several axes lowers to.
 
-use isobit_ir::{Binary, Effect, Inst, LoopKind, Op, Value, Values};
+use isobit_ir::{Binary, Effect, Inst, LoopKind, Op, Order, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::contraction::pack_outside_loop;
@@ -47,6 +47,7 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
     let (unit, whole) = (r.index(1), kept_whole(r, inst, axes));
     let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent && !whole.contains(&axis.index);
     let shared_sizes: Values = axes.iter().filter(is_shared).map(|axis| axis.size).collect();
+    let has_vectors = axes.iter().rfind(is_shared).is_some_and(|axis| is_read_along(r, inst, axis.index));
     unless_empty(r, &all_sizes, |r| {
         let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { nest_tasks(r, inst, axes, &levels) };
         if axes.iter().find(|axis| axis.size != unit).is_some_and(|axis| axis.kind == LoopKind::Sequential) {
@@ -56,7 +57,7 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
             r.insts(&levels[0]);
         }
         run_tasks(r, tasks, |r, task| {
-            let mut shares = share_of_axes(r, &shared_sizes, task, tasks).into_iter();
+            let mut shares = share_of_axes(r, &shared_sizes, has_vectors, task, tasks).into_iter();
             let has_scratch = set_aside_scratch(r, inst, &levels[1..]);
             let loops = axes.iter().map(|axis| {
                 let span = is_shared(&axis).then(|| shares.next()).flatten().unwrap_or_else(|| r.up_to(axis.size));
@@ -66,6 +67,14 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
             emit_loops(r, &loops, &levels, innermost);
         });
     });
+}
+
+/// Whether `index` walks consecutive elements of something that the body of `inst` reads.
+fn is_read_along(r: &Lowering, inst: Inst, index: Value) -> bool {
+    r.old.contains(r.old[inst].regions[0], &|read| read.op == Op::Extract && read.operands.last() == Some(&index))
+        && !r.old.contains(r.old[inst].regions[0], &|inner| {
+            matches!(inner.op, Op::Reduce(_, Order::Lanes) | Op::Generate { .. } | Op::Sort)
+        })
 }
 
 /// The short axes that are not cut into tasks while a longer one can be, so that their loops stay constant.

@@ -15,6 +15,7 @@ const TASKS_PER_THREAD: i64 = 4;
 const GUESSED_TRIPS: i64 = 64;
 /// Long ranges are cut at multiples of this, which keeps vectors whole and cache lines unshared.
 const CUT_ALIGNMENT: i64 = 64;
+const VECTOR_ELEMENTS: i64 = 16;
 
 pub fn without_tasks<T>(r: &mut Lowering, build: impl FnOnce(&mut Lowering) -> T) -> T {
     let was_in_task = std::mem::replace(&mut r.state.in_task, true);
@@ -109,11 +110,17 @@ pub fn run_tasks(r: &mut Lowering, tasks: Value, body: impl FnOnce(&mut Lowering
 
 /// The part of `0..size` that belongs to a task. Parts may be empty.
 pub fn share(r: &mut Lowering, size: Value, task: Value, tasks: Value) -> Span {
+    let any = r.index(1);
+    share_in_steps(r, size, task, tasks, any)
+}
+
+/// [`share`], with cuts at multiples of `step`, which is a power of two up to [`CUT_ALIGNMENT`].
+fn share_in_steps(r: &mut Lowering, size: Value, task: Value, tasks: Value, step: Value) -> Span {
     if r.const_int(tasks) == Some(1) {
         return r.up_to(size);
     }
-    let (long, [aligned, any]) =
-        (r.mul_const(tasks, 16 * CUT_ALIGNMENT), [CUT_ALIGNMENT - 1, 0].map(|slack| r.index(slack)));
+    let (long, aligned, any) =
+        (r.mul_const(tasks, 16 * CUT_ALIGNMENT), r.index(CUT_ALIGNMENT - 1), r.add_const(step, -1));
     let is_long = r.compare(Predicate::LeS, long, size);
     let slack = r.select(is_long, aligned, any);
     let (mask, next) = (r.not(slack), r.add_const(task, 1));
@@ -127,19 +134,16 @@ pub fn share(r: &mut Lowering, size: Value, task: Value, tasks: Value) -> Span {
 }
 
 /// A task's range on each axis. One axis is cut: the first that is long enough to share evenly, or else the longest.
-pub fn share_of_axes(r: &mut Lowering, sizes: &[Value], task: Value, tasks: Value) -> Vec<Span> {
-    if let [size] = *sizes {
-        return vec![share(r, size, task, tasks)];
+/// If vectors run along the last one, it counts in vectors.
+pub fn share_of_axes(r: &mut Lowering, sizes: &[Value], has_vectors: bool, task: Value, tasks: Value) -> Vec<Span> {
+    let [zero, single, last_step] =
+        [0, 1, if has_vectors { VECTOR_ELEMENTS } else { 1 }].map(|constant| r.index(constant));
+    let Some((&last, others)) = sizes.split_last() else { return Vec::new() };
+    if others.is_empty() {
+        return vec![share_in_steps(r, last, task, tasks, last_step)];
     }
-    let (zero, plenty) = (r.index(0), r.mul_const(tasks, 8));
-    let mut merits: Values = sizes.iter().map(|&size| r.min(size, plenty)).collect();
-    if let Some((merit, &size)) = merits.last_mut().zip(sizes.last()) {
-        // Short pieces of the last axis fill neither vectors nor cache lines.
-        let (piece, barely) = (r.index(CUT_ALIGNMENT / 2), r.add_const(tasks, 3));
-        let pieces = r.binary(Binary::DivU, size, piece);
-        let limit = r.max(pieces, barely);
-        *merit = r.min(*merit, limit);
-    }
+    let (plenty, vectors) = (r.mul_const(tasks, 8), r.div_ceil(last, last_step));
+    let merits: Values = others.iter().chain([&vectors]).map(|&size| r.min(size, plenty)).collect();
     let best = merits.iter().fold(zero, |best, &merit| r.max(best, merit));
     let is_shared = r.const_int(tasks) != Some(1);
     let (mut is_open, mut cut_size, mut is_cut) = (r.bool(is_shared), zero, Values::new());
@@ -150,7 +154,8 @@ pub fn share_of_axes(r: &mut Lowering, sizes: &[Value], task: Value, tasks: Valu
         cut_size = r.select(is_this, size, cut_size);
         is_cut.push(is_this);
     }
-    let cut = share(r, cut_size, task, tasks);
+    let step = r.select(is_cut[others.len()], last_step, single);
+    let cut = share_in_steps(r, cut_size, task, tasks, step);
     let spans = sizes.iter().zip(is_cut);
     spans
         .map(|(&size, is_cut)| Span { start: r.select(is_cut, cut.start, zero), end: r.select(is_cut, cut.end, size) })

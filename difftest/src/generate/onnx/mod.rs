@@ -1,6 +1,7 @@
 //! Recipes for ONNX graphs, written as `torch.operator` text.
 
 mod compute;
+mod layers;
 mod movement;
 
 use isobit_ir::DType;
