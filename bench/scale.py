@@ -47,7 +47,18 @@ def layers(ops: int) -> Iterator[str]:
         yield binary(n + 1, f"%s{n}", f"%v{n}")
 
 
-SHAPES: dict[str, Callable[[int], Iterator[str]]] = {shape.__name__: shape for shape in (chain, reuse, wide, layers)}
+def branch(ops: int) -> Iterator[str]:
+    """The same layers, all inside one `if`."""
+    yield "%zero = arith.constant 0 : index"
+    yield f"%rows = tensor.dim %v0, %zero : {TENSOR}"
+    yield "%has_rows = arith.cmpi ne, %rows, %zero : index"
+    arms = f"{{ {' '.join(layers(ops))} scf.yield %v{ops // 3} : {TENSOR} }} else {{ scf.yield %v0 : {TENSOR} }}"
+    yield f"%result = scf.if %has_rows -> {TENSOR} {arms}"
+
+
+SHAPES: dict[str, Callable[[int], Iterator[str]]] = {
+    shape.__name__: shape for shape in (chain, reuse, wide, layers, branch)
+}
 
 
 def program(shape: str, ops: int) -> str:
