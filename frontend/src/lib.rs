@@ -27,7 +27,8 @@ pub fn import_file(path: &Path) -> Result<Module, Report> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
         return onnx::import_onnx_file(path);
     }
-    let bytes = std::fs::read(path).map_err(|error| Report::new(format!("can't read {}: {error}", path.display())))?;
+    let bytes =
+        std::fs::read(path).map_err(|error| Report::new(format!("cannot read `{}`: {error}", path.display())))?;
     // Text with weights in it is too large to copy without need.
     let text =
         String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned());

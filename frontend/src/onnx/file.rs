@@ -7,8 +7,9 @@ use bytes::Bytes;
 use isobit_ir::{Diagnostic, Extent, Location, Module, Report, Source};
 use prost::Message;
 
-use super::literal::{TensorReader, data_type, describe, folder_of, map_file};
+use super::data_type::{data_type, describe};
 use super::model::{Attribute, Declared, Graph, LocalFunction, Model, NodeDef};
+use super::tensor_reader::{TensorReader, folder_of, map_file};
 use super::{Result, import_model, proto};
 
 /// Imports a `.onnx` file. Its weights stay mapped, and its external data has to be in its folder.

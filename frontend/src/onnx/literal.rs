@@ -1,170 +1,19 @@
-//! Constant tensors: their element types, the places that a file keeps their data in, and their IR.
-
-use std::collections::hash_map::Entry;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+//! Constant tensors: their checks and their IR.
 
 use bytes::Bytes;
-use isobit_ir::{Builder, DType, Data, Diagnostic, MAX_SIZE, Scalar, Value, Values};
-use rustc_hash::FxHashMap;
+use isobit_ir::{Builder, DType, Data, MAX_SIZE, Scalar, Value, Values};
 
+use super::Result;
 use super::model::{Layout, Literal};
-use super::{Result, proto};
 use crate::tensor::{Arith, Expr, Tensor, Update, check_rank, generate, indices, ix, scatter};
 
-/// ONNX's numbers for the element types.
-const DATA_TYPES: &[(i64, DType)] = &[
-    (1, DType::F32),
-    (2, DType::U8),
-    (3, DType::I8),
-    (4, DType::U16),
-    (5, DType::I16),
-    (6, DType::I32),
-    (7, DType::I64),
-    (9, DType::Bool),
-    (10, DType::F16),
-    (11, DType::F64),
-    (12, DType::U32),
-    (13, DType::U64),
-    (16, DType::BF16),
-    (17, DType::F8E4M3FN),
-    (18, DType::F8E4M3FNUZ),
-    (19, DType::F8E5M2),
-    (20, DType::F8E5M2FNUZ),
-    (21, DType::U4),
-    (22, DType::I4),
-    (23, DType::F4E2M1),
-    (24, DType::F8E8M0),
-    (25, DType::U2),
-    (26, DType::I2),
-    (27, DType::F6E2M3),
-    (28, DType::F6E3M2),
-];
-
-pub fn data_type(code: i64) -> Result<DType> {
-    let found = DATA_TYPES.iter().find(|&&(known, _)| known == code);
-    found.map(|&(_, dtype)| dtype).ok_or_else(|| Diagnostic::error(format!("{} are not supported", describe(code))))
-}
-
-pub fn type_code(dtype: DType) -> i32 {
-    DATA_TYPES.iter().find(|&&(_, known)| known == dtype).map_or(0, |&(code, _)| code as i32)
-}
-
-/// What tensors of an element type that we lack are called.
-pub fn describe(code: i64) -> String {
-    match code {
-        8 => "strings".into(),
-        14 | 15 => "complex numbers".into(),
-        _ => format!("elements of ONNX type {code}"),
-    }
-}
-
-/// The contents of a file, which stay on disk until they are read.
-#[allow(unsafe_code)]
-pub fn map_file(path: &Path) -> Result<Bytes> {
-    // SAFETY: the mapping is only read. Like a linker, we take it that inputs don't change while they are compiled.
-    let mapped = File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
-    mapped.map(Bytes::from_owner).map_err(|error| Diagnostic::error(format!("can't read {}: {error}", path.display())))
-}
-
-/// Reads tensors, and the files of external data in a model's folder.
-pub struct TensorReader {
-    folder: Option<PathBuf>,
-    mapped: FxHashMap<String, Bytes>,
-}
-
-impl TensorReader {
-    pub fn new(folder: Option<&Path>) -> TensorReader {
-        TensorReader { folder: folder.map(Path::to_owned), mapped: FxHashMap::default() }
-    }
-
-    /// A reader for the tensors in the file at `path`.
-    pub fn beside(path: &Path) -> TensorReader {
-        TensorReader::new(Some(folder_of(path)))
-    }
-
-    pub fn dense(&mut self, tensor: proto::Tensor) -> Result<Literal> {
-        let dtype = data_type(tensor.data_type.into())?;
-        // In `int32_data`, elements that divide a byte are packed too.
-        let is_packed = dtype.bits() < 8 && (tensor.int32_data.is_empty() || dtype.bits() != 6);
-        let layout = if is_packed { Layout::Packed } else { Layout::Dense };
-        let data = match dtype {
-            _ if tensor.is_external => self.external(&tensor)?,
-            _ if !tensor.raw_data.is_empty() => tensor.raw_data,
-            DType::F32 => narrowed(tensor.float_data, dtype, |x| x.to_bits().into()),
-            DType::F64 => narrowed(tensor.double_data, dtype, f64::to_bits),
-            DType::I64 => narrowed(tensor.int64_data, dtype, |x| x as u64),
-            DType::U32 | DType::U64 => narrowed(tensor.uint64_data, dtype, |x| x),
-            _ => narrowed(tensor.int32_data, dtype, |x| x as u64),
-        };
-        let literal = Literal { dtype, shape: tensor.dims, data, layout };
-        literal.check().map_err(|error| Diagnostic::error(format!("tensor {:?}: {}", tensor.name, error.message)))?;
-        Ok(literal)
-    }
-
-    pub fn sparse(&mut self, tensor: proto::SparseTensor) -> Result<Literal> {
-        let (values, places) = (self.dense(tensor.values)?, self.dense(tensor.indices)?);
-        ensure!(places.dtype == DType::I64, "the indices of a sparse tensor have to be int64");
-        ensure!(matches!(values.layout, Layout::Dense), "a sparse tensor can't have packed elements");
-        let mut positions: Vec<i64> = places.integers();
-        if places.shape.len() == 2 {
-            let is_inside = |(index, size): (&i64, &i64)| (0..*size).contains(index);
-            let rank = tensor.dims.len();
-            element_count(&tensor.dims)?;
-            ensure!(
-                rank > 0
-                    && places.shape[1] == rank as i64
-                    && positions.iter().zip(tensor.dims.iter().cycle()).all(is_inside),
-                "the indices of a sparse tensor are outside its shape"
-            );
-            let linear = |at: &[i64]| at.iter().zip(&tensor.dims).fold(0, |outer, (index, size)| outer * size + index);
-            positions = positions.chunks(rank).map(linear).collect();
-        }
-        Ok(Literal { shape: tensor.dims, layout: Layout::Sparse(positions), ..values })
-    }
-
-    fn external(&mut self, tensor: &proto::Tensor) -> Result<Bytes> {
-        let entry = |key: &str| tensor.external_data.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
-        let location = entry("location").cloned().unwrap_or_default();
-        let file = match self.mapped.entry(location.clone()) {
-            Entry::Occupied(mapped) => mapped.into_mut(),
-            Entry::Vacant(slot) => slot.insert(map_file(&resolve_inside(self.folder.as_deref(), &location)?)?),
-        };
-        let number = |key: &str, default: usize| entry(key).map_or(Some(default), |text| text.parse().ok());
-        let range = number("offset", 0).and_then(|start| {
-            let end = start.checked_add(number("length", file.len().checked_sub(start)?)?)?;
-            (end <= file.len()).then_some(start..end)
-        });
-        let past_the_end =
-            || format!("the data of tensor {:?} is not within the {} bytes of {location:?}", tensor.name, file.len());
-        Ok(file.slice(range.ok_or_else(|| Diagnostic::error(past_the_end()))?))
-    }
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// A model may come from anyone, so it gets to read no file outside its own folder, through a link either.
-fn resolve_inside(folder: Option<&Path>, location: &str) -> Result<PathBuf> {
-    let folder = folder.ok_or_else(|| Diagnostic::error("a model with external data has to be read from a file"))?;
-    let unreadable = |error| Diagnostic::error(format!("can't read the external data {location:?}: {error}"));
-    let folder = folder.canonicalize().map_err(unreadable)?;
-    let path = folder.join(location).canonicalize().map_err(unreadable)?;
-    ensure!(
-        path.starts_with(&folder) && path.is_file(),
-        "the external data {location:?} is not a file in the model's folder"
-    );
-    Ok(path)
-}
-
-fn narrowed<T>(elements: Vec<T>, dtype: DType, bits: impl Fn(T) -> u64) -> Bytes {
+pub fn narrowed<T>(elements: Vec<T>, dtype: DType, bits: impl Fn(T) -> u64) -> Bytes {
     let mut bytes = Vec::with_capacity(elements.len() * dtype.bytes());
     elements.into_iter().for_each(|element| bytes.extend(&bits(element).to_le_bytes()[..dtype.bytes()]));
     bytes.into()
 }
 
-fn element_count(shape: &[i64]) -> Result<i64> {
+pub fn element_count(shape: &[i64]) -> Result<i64> {
     check_rank(shape.len())?;
     let room = shape.iter().try_fold(1_i64, |count, &size| count.checked_mul(size.max(1)).filter(|_| size >= 0));
     ensure!(room.is_some_and(|room| room <= MAX_SIZE), "{shape:?} is not a valid shape");
@@ -197,12 +46,12 @@ impl Literal {
         Literal { dtype, shape: vec![bits.len() as i64], data: narrowed(bits, dtype, |x| x), layout: Layout::Dense }
     }
 
-    fn integers(&self) -> Vec<i64> {
+    pub fn integers(&self) -> Vec<i64> {
         let data = Data(self.data.clone());
         (0..).map_while(|position| data.element(Scalar::I64, position)).map(|bits| bits as i64).collect()
     }
 
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         let count = element_count(&self.shape)?;
         let stored = match &self.layout {
             Layout::Dense => count as usize,

@@ -13,6 +13,7 @@ macro_rules! ensure {
 }
 
 mod branch;
+mod data_type;
 mod datum;
 mod entry;
 mod file;
@@ -23,6 +24,7 @@ mod ops;
 mod proto;
 mod scope;
 mod tensor_file;
+mod tensor_reader;
 
 pub use datum::Datum;
 pub use entry::{import_graph, import_model};

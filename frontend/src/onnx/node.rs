@@ -6,8 +6,8 @@ use isobit_ir::{Builder, DType, Diagnostic, Extent, MAX_RANK, Value, Values};
 
 use super::Result;
 use super::branch::ranks_differ;
+use super::data_type::data_type;
 use super::datum::Datum;
-use super::literal::data_type;
 use super::model::{Attribute, Graph, Literal, NodeDef};
 use super::scope::{Bound, Scope};
 use crate::tensor::{Arith, Num, Tensor, indices, normalize_axis, static_count};

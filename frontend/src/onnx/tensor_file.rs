@@ -6,9 +6,10 @@ use bytes::Bytes;
 use isobit_ir::{DType, Report};
 use prost::Message;
 
-use super::literal::{TensorReader, map_file, type_code};
+use super::data_type::type_code;
 use super::model::Layout;
 use super::proto;
+use super::tensor_reader::{TensorReader, map_file};
 
 /// The element type, the shape and the elements. Those of fewer than eight bits get a byte each.
 pub fn read_tensor_file(path: &Path) -> Result<(DType, Vec<usize>, Bytes), Report> {

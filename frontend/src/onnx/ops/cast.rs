@@ -5,7 +5,7 @@ use isobit_ir::{Builder, DType};
 use super::Import::One;
 use super::elementwise::limited;
 use super::{Node, Result, Table};
-use crate::onnx::literal::data_type;
+use crate::onnx::data_type::data_type;
 use crate::tensor::{Arith, Expr, PowerRounding, Tensor, map, power_of_two, select};
 
 pub const OPS: Table = &[
