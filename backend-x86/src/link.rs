@@ -18,10 +18,12 @@ const INSTALL_A_LINKER: &str =
 const COMMON_FLAGS: &[&str] = &["-nostdlib", "-fno-lto", "-Wl,--build-id=none", "-Wl,-z,noexecstack"];
 
 pub fn write_binary(plan: &Plan, target: &Target, format: Format, path: &Path) -> Result<(), Report> {
+    // This takes the longest, and a process that is killed during it should leave no folder behind.
+    let objects = codegen::objects(plan, target)?;
     let staging = Staging::new(path)?;
     let mut inputs = vec![staging.file("data.o")];
     data::write_object(plan, target, &inputs[0]).map_err(|error| staging.report(error))?;
-    for (position, object) in codegen::objects(plan, target)?.into_iter().enumerate() {
+    for (position, object) in objects.into_iter().enumerate() {
         let file = staging.file(&format!("code{position}.o"));
         fs::write(&file, object).map_err(|error| staging.report(error))?;
         inputs.push(file);
