@@ -20,6 +20,7 @@ const KEY_DIGITS: usize = 32;
 /// No write to the cache takes this long, so its writer is gone.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
+/// A folder of compiled modules, which any number of processes may share.
 pub struct Cache {
     pub folder: PathBuf,
     /// The modules used longest ago are removed to stay below this.

@@ -24,6 +24,7 @@ pub trait Observer: Sync {
     fn after(&self, phase: Phase) -> Result<(), Report>;
 }
 
+/// A step of a compilation that has just ended.
 pub struct Phase<'a> {
     pub name: &'a str,
     pub time: Duration,

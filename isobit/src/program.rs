@@ -35,6 +35,7 @@ impl Program {
         on_large_stack(|| isobit_frontend::import_onnx(name, model.into(), None)).map(|ir| Program { ir })
     }
 
+    /// The module, for the stage crates' own functions.
     pub fn ir(&self) -> &Module {
         &self.ir
     }

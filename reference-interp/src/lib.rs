@@ -22,6 +22,7 @@ use frame::Call;
 use isobit_ir::{MAX_SIZE, Module, Report};
 use isobit_runtime::{Tensor, check_arguments, select_entry};
 
+/// How to run a call. The default sets no limit.
 #[derive(Clone, Debug)]
 pub struct Options {
     pub seed: u64,
@@ -41,6 +42,7 @@ impl Default for Options {
     }
 }
 
+/// Why a call gave no results.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
     /// The program refuses these arguments.

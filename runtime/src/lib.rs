@@ -27,4 +27,5 @@ pub use module::Module;
 pub use seed::fresh_seed;
 pub use signature::{check_arguments, input_name, port_type, select_entry};
 pub use tensor::{Element, Tensor, View, format_element};
-pub use threads::{MAX_THREADS, default_threads};
+use threads::MAX_THREADS;
+pub use threads::default_threads;

@@ -21,6 +21,7 @@ pub struct Metadata {
     pub sites: Vec<Report>,
 }
 
+/// A function that users can call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EntryMetadata {
     pub name: String,

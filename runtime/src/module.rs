@@ -67,6 +67,7 @@ impl Module {
         &self.metadata
     }
 
+    /// The public functions, in the order of the source.
     #[inline]
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         (0..self.code.len()).map(|position| self.entry_at(position))

@@ -29,6 +29,7 @@ pub struct Entry<'a> {
     pub(crate) code: Code,
 }
 
+/// How to make a call. None of it but the seed changes a result.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CallOptions<'a> {
     /// The most threads to use, the caller's included. 0 means one for each processor.
@@ -42,6 +43,7 @@ pub struct CallOptions<'a> {
     pub guarded: bool,
 }
 
+/// Why a call gave no results. The module still works after any of these but a fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CallError {
     /// The arguments do not fit, a check in the program failed, or memory ran out.

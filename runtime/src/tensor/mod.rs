@@ -57,6 +57,7 @@ impl Tensor {
         Ok(tensor)
     }
 
+    /// Copies elements in row-major order.
     pub fn from_slice<T: Element>(shape: &[usize], elements: &[T]) -> Result<Tensor, Report> {
         Tensor::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(elements))
     }
@@ -125,6 +126,7 @@ impl Tensor {
         type_name(self.dtype, &self.shape)
     }
 
+    /// The elements in row-major order, each little-endian.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: the block holds this many bytes, and pooled memory is always initialized.

@@ -41,6 +41,7 @@ impl Tensor {
         unsafe { View::from_raw(dtype, &shape, Some(&strides), tensor.block.data(), false) }.to_tensor()
     }
 
+    /// Writes what `numpy.load` reads.
     pub fn write_npy(&self, mut writer: impl Write) -> io::Result<()> {
         const VERSION: &[u8] = &[1, 0];
         // IREE reads only NumPy's own spelling, down to the last comma.

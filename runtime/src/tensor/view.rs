@@ -22,6 +22,7 @@ pub struct View<'a> {
 }
 
 impl Tensor {
+    /// A read-only view.
     #[inline]
     pub fn view(&self) -> View<'_> {
         // SAFETY: the tensor is dense, and borrowed for as long as the view lives.
@@ -36,6 +37,7 @@ impl Tensor {
 }
 
 impl<'a> View<'a> {
+    /// A read-only view of elements in row-major order.
     pub fn from_slice<T: Element>(shape: &'a [usize], elements: &'a [T]) -> Result<View<'a>, Report> {
         if element_count(shape) != Some(elements.len()) {
             let ty = type_name(T::DTYPE, shape);
