@@ -11,6 +11,7 @@ named! {
         SingleElement = "single-element",
         CopyToReshape = "copy-to-reshape",
         CoveringScatter = "covering-scatter",
+        ShorterSort = "shorter-sort",
         HoistCheck = "hoist-check",
         LoopToScan = "loop-to-scan",
         LoopToGenerate = "loop-to-generate",

@@ -74,6 +74,11 @@ impl<'a, S> Rewriter<'a, S> {
         self.resolve(self.map[old][0])
     }
 
+    /// Like [`Rewriter::get`], for a value that may not have been reached yet.
+    pub fn get_if_visible(&self, old: Value) -> Option<Value> {
+        self.map[old].first().map(|&new| self.resolve(new)).filter(|&new| self.is_visible(new))
+    }
+
     pub fn get_all(&self, old: &[Value]) -> Values {
         old.iter().flat_map(|&value| &self.map[value]).map(|&value| self.resolve(value)).collect()
     }

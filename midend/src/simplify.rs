@@ -1,8 +1,8 @@
 //! Folds what the builder can, and removes tensor ops that move no element.
 
-use isobit_ir::{Effect, Inst, Module, Op, Type, Value, Values};
+use isobit_ir::{Binary, Effect, Inst, Module, Op, Type, Value, Values};
 
-use crate::analysis::{Origin, SizeOrigins, Uses, loop_axes};
+use crate::analysis::{Origin, SizeOrigins, User, Uses, loop_axes};
 use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
@@ -30,6 +30,7 @@ fn rule(r: &mut Simplifier, inst: Inst) -> Option<Values> {
         }
         Op::Generate { rank } => single_element(r, inst, rank.into()).or_else(|| copy_as_reshape(r, inst)),
         Op::Scatter { .. } => covering_scatter(r, inst),
+        Op::Sort => shorter_sort(r, inst),
         _ => None,
     }
 }
@@ -108,4 +109,37 @@ fn covering_scatter(r: &mut Simplifier, inst: Inst) -> Option<Values> {
         let current = r.extract(tensor, indices);
         r.region(old[inst].regions[1], &[current, update])
     }))
+}
+
+/// A `Sort` of which only the start is read need not order the rest.
+fn shorter_sort(r: &mut Simplifier, inst: Inst) -> Option<Values> {
+    let (old, uses, positions) = (r.old, &r.state.0, r.old[inst].results[0]);
+    let ends = uses.users(positions).iter().map(|&user| {
+        let User::Inst(read) = user else { return None };
+        let (Op::Extract, &[_, index]) = (&old[read].op, &old[read].operands[..]) else { return None };
+        if old.const_int(index).is_some() {
+            return Some((index, 1));
+        }
+        let owner = uses.owner(old.values[index].region)?;
+        let (_, end) = loop_axes(old, owner).find(|&(axis, _)| axis == index)?;
+        Some((end, 0))
+    });
+    let ends: Vec<(Value, i64)> = ends.collect::<Option<_>>()?;
+    let (operands, mut needed) = (r.operands(inst), r.index(0));
+    for (end, more) in ends {
+        let end = match old.const_int(end) {
+            Some(end) => r.index(end.saturating_add(more)),
+            None => r.get_if_visible(end)?,
+        };
+        needed = r.max(needed, end);
+    }
+    if r.proves_at_most(operands[1], 0, needed)
+        || r.definition(operands[1])
+            .is_some_and(|(op, parts)| *op == Op::Binary(Binary::MinS) && parts.contains(&needed))
+    {
+        return None;
+    }
+    r.count(Rewrite::ShorterSort);
+    let count = r.min(operands[1], needed);
+    Some(one(r.op(Op::Sort, &[operands[0], count], old.ty(positions))))
 }

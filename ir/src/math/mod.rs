@@ -14,6 +14,7 @@ mod number;
 mod pow;
 mod primitives;
 mod random;
+mod rem;
 mod trig;
 
 use std::cell::RefCell;
@@ -139,7 +140,8 @@ impl MathFn {
             Self::Erfc => x.erfc(),
             Self::Atan2 => x.atan2(Float(ops, operands[1])),
             Self::Pow => x.pow(Float(ops, operands[1])),
-            Self::Tan | Self::Cbrt | Self::Rem => return ops.libm(self, Float::<P, DOUBLE>::TYPE, operands),
+            Self::Rem => x.rem(Float(ops, operands[1])),
+            Self::Tan | Self::Cbrt => return ops.libm(self, Float::<P, DOUBLE>::TYPE, operands),
         };
         result.1
     }

@@ -186,10 +186,16 @@ impl<P: Primitives, const DOUBLE: bool> Condition<P, DOUBLE> {
         Float(self.0, self.0.select(self.1, if_true.like(model).1, if_false.like(model).1))
     }
 
-    /// A branch, for a condition that nearly never holds: `libm`'s `function` of `x` if it does, or else `usual`.
+    /// A branch, for a condition that nearly never holds: `libm`'s `function` if it does, or else `usual`.
     #[inline]
-    pub fn rarely(self, function: MathFn, x: Float<P, DOUBLE>, usual: Float<P, DOUBLE>) -> Float<P, DOUBLE> {
-        Float(self.0, self.0.branch(self.1, || self.0.libm(function, Float::<P, DOUBLE>::TYPE, &[x.1]), usual.1))
+    pub fn rarely<const N: usize>(
+        self,
+        function: MathFn,
+        operands: &[Float<P, DOUBLE>; N],
+        usual: Float<P, DOUBLE>,
+    ) -> Float<P, DOUBLE> {
+        let exact = || self.0.libm(function, Float::<P, DOUBLE>::TYPE, &operands.map(|operand| operand.1));
+        Float(self.0, self.0.branch(self.1, exact, usual.1))
     }
 }
 
@@ -230,4 +236,4 @@ macro_rules! operators {
 }
 operators!(Float with f64: Add add AddF, Sub sub SubF, Mul mul MulF, Div div DivF);
 operators!(Bits with u64: Add add Add, Sub sub Sub, BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor, Shl shl Shl, Shr shr ShrU);
-operators!(Condition with bool: BitAnd bitand And, BitOr bitor Or);
+operators!(Condition with bool: BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor);

@@ -35,6 +35,6 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
 
     #[inline]
     fn unless_huge(self, function: MathFn, usual: Self) -> Self {
-        self.constant(Self::TRIG_LIMIT).less(self.abs()).rarely(function, self, usual)
+        self.constant(Self::TRIG_LIMIT).less(self.abs()).rarely(function, &[self], usual)
     }
 }

@@ -47,7 +47,7 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
     let (unit, whole) = (r.index(1), kept_whole(r, inst, axes));
     let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent && !whole.contains(&axis.index);
     let shared_sizes: Values = axes.iter().filter(is_shared).map(|axis| axis.size).collect();
-    let has_vectors = axes.iter().rfind(is_shared).is_some_and(|axis| is_read_along(r, inst, axis.index));
+    let has_vectors = axes.iter().rfind(is_shared).is_some_and(|axis| is_vector_axis(r, inst, axis.index));
     unless_empty(r, &all_sizes, |r| {
         let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { nest_tasks(r, inst, axes, &levels) };
         if axes.iter().find(|axis| axis.size != unit).is_some_and(|axis| axis.kind == LoopKind::Sequential) {
@@ -69,8 +69,11 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
     });
 }
 
-/// Whether `index` walks consecutive elements of something that the body of `inst` reads.
-fn is_read_along(r: &Lowering, inst: Inst, index: Value) -> bool {
+/// Whether `index` walks consecutive elements of a scan's result, or of something that the body of `inst` reads.
+fn is_vector_axis(r: &Lowering, inst: Inst, index: Value) -> bool {
+    if let Op::Scan { rank, .. } = r.old[inst].op {
+        return r.old.slot(index) + 1 == rank.into();
+    }
     r.old.contains(r.old[inst].regions[0], &|read| read.op == Op::Extract && read.operands.last() == Some(&index))
         && !r.old.contains(r.old[inst].regions[0], &|inner| {
             matches!(inner.op, Op::Reduce(_, Order::Lanes) | Op::Generate { .. } | Op::Sort)
