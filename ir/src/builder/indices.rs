@@ -118,7 +118,7 @@ impl Builder {
         let zero = self.index(0);
         Some(terms.into_iter().fold(zero, |sum, (monomial, coefficient)| {
             let coefficient = self.index(coefficient);
-            let term = monomial.into_iter().fold(coefficient, |product, atom| self.mul(product, atom));
+            let term = monomial.iter().fold(coefficient, |product, &atom| self.mul(product, atom));
             self.add(sum, term)
         }))
     }

@@ -45,9 +45,13 @@ impl Interval {
     }
 
     pub fn times(self, other: Interval) -> Interval {
-        let [a, b, c, d] =
-            [(self.low, other.low), (self.low, other.high), (self.high, other.low), (self.high, other.high)]
-                .map(|(x, y)| x.saturating_mul(y));
+        // Most bounds fit 64 bits, and their product takes one instruction.
+        let product = |x: i128, y: i128| match (i64::try_from(x), i64::try_from(y)) {
+            (Ok(x), Ok(y)) => i128::from(x) * i128::from(y),
+            _ => x.saturating_mul(y),
+        };
+        let (a, b) = (product(self.low, other.low), product(self.low, other.high));
+        let (c, d) = (product(self.high, other.low), product(self.high, other.high));
         Interval::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
     }
 

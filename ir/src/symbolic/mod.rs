@@ -4,6 +4,7 @@
 //! polynomials whose bounds show that they did not wrap.
 
 mod interval;
+mod monomial;
 mod poly;
 mod prove;
 

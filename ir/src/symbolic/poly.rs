@@ -1,11 +1,9 @@
 //! Polynomials over `i64` values: the canonical form of sizes and indices.
 
-use smallvec::SmallVec;
+use std::cmp::Ordering;
 
+use super::monomial::{MAX_DEGREE, Monomial};
 use crate::{Binary, Function, Op, Type, Value};
-
-/// A product of atoms, in ascending order. An atom is any value that is not itself a sum or a product.
-pub type Monomial = SmallVec<[Value; 3]>;
 
 /// A sum of products, with sorted terms and no zero coefficient, so that equal polynomials compare equal.
 /// Operations give `None` rather than overflow a coefficient or grow past a few terms.
@@ -13,15 +11,14 @@ pub type Monomial = SmallVec<[Value; 3]>;
 pub struct Poly(Vec<(Monomial, i64)>);
 
 const MAX_TERMS: usize = 16;
-const MAX_DEGREE: usize = 8;
 
 impl Poly {
     pub fn constant(value: i64) -> Poly {
-        Poly(if value == 0 { Vec::new() } else { vec![(Monomial::new(), value)] })
+        Poly(if value == 0 { Vec::new() } else { vec![(Monomial::one(), value)] })
     }
 
     pub fn atom(value: Value) -> Poly {
-        Poly(vec![(Monomial::from_slice(&[value]), 1)])
+        Poly(vec![(Monomial::atom(value), 1)])
     }
 
     /// An `i64` of a finished function, modulo 2^64, looking a few ops deep.
@@ -50,16 +47,38 @@ impl Poly {
 
     fn from_terms(mut terms: Vec<(Monomial, i64)>) -> Option<Poly> {
         terms.sort_unstable();
-        let mut merged: Vec<(Monomial, i64)> = Vec::with_capacity(terms.len());
-        for (monomial, coefficient) in terms {
-            match merged.last_mut() {
-                Some((last, sum)) if *last == monomial => *sum = sum.checked_add(coefficient)?,
-                _ => merged.push((monomial, coefficient)),
+        let mut fits = true;
+        terms.dedup_by(|(monomial, coefficient), (earlier, sum)| {
+            let is_like = monomial == earlier;
+            if is_like {
+                let (total, overflows) = sum.overflowing_add(*coefficient);
+                (*sum, fits) = (total, fits && !overflows);
+            }
+            is_like
+        });
+        terms.retain(|&(_, coefficient)| coefficient != 0);
+        (fits && terms.len() <= MAX_TERMS).then_some(Poly(terms))
+    }
+
+    /// `self + factor * others`, by merging the sorted terms.
+    fn plus_multiple(&self, factor: i64, others: &[(Monomial, i64)]) -> Option<Poly> {
+        let (mut own, mut terms) = (&self.0[..], Vec::with_capacity(self.0.len() + others.len()));
+        for &(monomial, coefficient) in others {
+            let mut sum = coefficient.checked_mul(factor)?;
+            while let [term, rest @ ..] = own {
+                match term.0.cmp(&monomial) {
+                    Ordering::Less => terms.push(*term),
+                    Ordering::Equal => sum = sum.checked_add(term.1)?,
+                    Ordering::Greater => break,
+                }
+                own = rest;
+            }
+            if sum != 0 {
+                terms.push((monomial, sum));
             }
         }
-        merged.retain(|&(_, coefficient)| coefficient != 0);
-        let is_small = merged.len() <= MAX_TERMS && merged.iter().all(|(monomial, _)| monomial.len() <= MAX_DEGREE);
-        is_small.then_some(Poly(merged))
+        terms.extend_from_slice(own);
+        (terms.len() <= MAX_TERMS).then_some(Poly(terms))
     }
 
     pub fn terms(&self) -> &[(Monomial, i64)] {
@@ -86,28 +105,34 @@ impl Poly {
     }
 
     pub fn plus(&self, other: &Poly) -> Option<Poly> {
-        Poly::from_terms(self.0.iter().chain(&other.0).cloned().collect())
+        self.plus_multiple(1, &other.0)
     }
 
     pub fn minus(&self, other: &Poly) -> Option<Poly> {
-        self.plus(&other.scaled(-1)?)
+        self.plus_multiple(-1, &other.0)
     }
 
     pub fn offset(&self, constant: i64) -> Option<Poly> {
-        self.plus(&Poly::constant(constant))
+        self.plus_multiple(constant, &[(Monomial::one(), 1)])
     }
 
     pub fn scaled(&self, factor: i64) -> Option<Poly> {
-        self.times(&Poly::constant(factor))
+        Poly::default().plus_multiple(factor, &self.0)
+    }
+
+    /// `self + factor * other`.
+    pub(super) fn plus_scaled(&self, factor: i64, other: &Poly) -> Option<Poly> {
+        self.plus_multiple(factor, &other.0)
     }
 
     pub fn times(&self, other: &Poly) -> Option<Poly> {
+        if let Some(factor) = self.as_constant() {
+            return other.scaled(factor);
+        }
         let mut terms = Vec::with_capacity(self.0.len() * other.0.len());
         for (left, a) in &self.0 {
             for (right, b) in &other.0 {
-                let mut monomial: Monomial = left.iter().chain(right).copied().collect();
-                monomial.sort_unstable();
-                terms.push((monomial, a.checked_mul(*b)?));
+                terms.push((left.times(right)?, a.checked_mul(*b)?));
             }
         }
         Poly::from_terms(terms)
@@ -117,26 +142,31 @@ impl Poly {
     /// other goes whole to one side.
     pub fn split(&self, divisor: &Poly) -> Option<(Poly, Poly)> {
         let [(factors, scale)] = &divisor.0[..] else { return self.long_division(divisor) };
-        let (mut quotient, mut rest) = (Vec::new(), Vec::new());
-        for (monomial, coefficient) in &self.0 {
-            let remainder = coefficient.checked_rem_euclid(*scale)?;
-            match without(monomial, factors) {
+        self.split_by_term(factors, *scale)
+    }
+
+    fn split_by_term(&self, factors: &Monomial, scale: i64) -> Option<(Poly, Poly)> {
+        // The rest keeps the order of the terms.
+        let (mut quotient, mut rest) = (Vec::new(), Vec::with_capacity(self.0.len()));
+        for &(monomial, coefficient) in &self.0 {
+            let remainder = coefficient.checked_rem_euclid(scale)?;
+            match monomial.without(factors) {
                 Some(others) if remainder == 0 || monomial.is_empty() => {
-                    quotient.push((others, coefficient.div_euclid(*scale)));
-                    rest.push((Monomial::new(), remainder));
+                    quotient.push((others, coefficient.div_euclid(scale)));
+                    rest.extend((remainder != 0).then_some((monomial, remainder)));
                 }
-                _ => rest.push((monomial.clone(), *coefficient)),
+                _ => rest.push((monomial, coefficient)),
             }
         }
-        Some((Poly::from_terms(quotient)?, Poly::from_terms(rest)?))
+        Some((Poly::from_terms(quotient)?, Poly(rest)))
     }
 
     /// Takes multiples of a divisor of several terms off, while its highest term divides one of the rest's.
     fn long_division(&self, divisor: &Poly) -> Option<(Poly, Poly)> {
-        let highest = Poly(vec![divisor.0.iter().max_by_key(|(monomial, _)| (monomial.len(), monomial))?.clone()]);
+        let highest = divisor.0.iter().max_by_key(|(monomial, _)| (monomial.len(), monomial))?;
         let (mut quotient, mut rest) = (Poly::default(), self.clone());
         for _ in 0..=MAX_DEGREE {
-            let (part, _) = rest.split(&highest)?;
+            let (part, _) = rest.split_by_term(&highest.0, highest.1)?;
             if part.0.is_empty() {
                 break;
             }
@@ -147,14 +177,53 @@ impl Poly {
 
     /// Writes `self` as `coefficient * atom + rest`, if neither part then holds the atom.
     pub fn linear_in(&self, atom: Value) -> Option<(Poly, Poly)> {
-        self.split(&Poly::atom(atom)).filter(|(coefficient, _)| coefficient.atoms().all(|other| other != atom))
+        self.split_by_term(&Monomial::atom(atom), 1)
+            .filter(|(coefficient, _)| coefficient.atoms().all(|other| other != atom))
     }
 }
 
-fn without(monomial: &Monomial, factors: &Monomial) -> Option<Monomial> {
-    let mut others = monomial.clone();
-    for factor in factors {
-        others.remove(others.iter().position(|atom| atom == factor)?);
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    fn random_poly(random: &mut StdRng) -> Poly {
+        (0..random.random_range(0..4)).fold(Poly::default(), |sum, _| {
+            let coefficient = Poly::constant(random.random_range(-4..5));
+            let atoms = (0..random.random_range(0..3)).map(|_| Poly::atom(Value::from_u32(random.random_range(0..3))));
+            sum.plus(&atoms.fold(coefficient, |term, atom| term.times(&atom).unwrap())).unwrap()
+        })
     }
-    Some(others)
+
+    /// Also checks that the form is canonical.
+    fn evaluate(poly: &Poly) -> i64 {
+        assert!(poly.0.is_sorted_by(|a, b| a.0 < b.0), "{poly:?}");
+        assert!(poly.0.iter().all(|(atoms, coefficient)| atoms.is_sorted() && *coefficient != 0), "{poly:?}");
+        let value = |atom: &Value| [7, -11, 13][atom.as_u32() as usize];
+        poly.0.iter().map(|(atoms, coefficient)| coefficient * atoms.iter().map(value).product::<i64>()).sum()
+    }
+
+    #[test]
+    fn arithmetic_agrees_with_that_on_integers() {
+        let mut random = StdRng::seed_from_u64(0);
+        for _ in 0..5000 {
+            let (a, b) = (random_poly(&mut random), random_poly(&mut random));
+            let (x, y) = (evaluate(&a), evaluate(&b));
+            let results = [a.plus(&b), a.minus(&b), a.times(&b), a.offset(5), a.scaled(0)];
+            assert_eq!(results.map(|result| evaluate(&result.unwrap())), [x + y, x - y, x * y, x + 5, 0]);
+            if let Some((quotient, rest)) = a.split(&b) {
+                assert_eq!(evaluate(&quotient) * y + evaluate(&rest), x, "{a:?} by {b:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_would_overflow_or_grow_is_refused() {
+        let (x, largest) = (Poly::atom(Value::from_u32(0)), Poly::constant(i64::MAX));
+        assert_eq!([largest.offset(1), largest.scaled(2), x.minus(&Poly::constant(i64::MIN))], [None, None, None]);
+        let powers = std::iter::successors(Some(x.clone()), |power| power.times(&x));
+        assert_eq!(powers.count(), MAX_DEGREE);
+    }
 }

@@ -53,7 +53,7 @@ impl Symbols {
         let bounds = self.bounds(func, atom, !sign.is_nonnegative(), fuel)?;
         let mut attempts = bounds.polys.iter().map(|bound| {
             *fuel = fuel.checked_sub(1)?;
-            let worst = coefficient.times(bound)?.plus(&rest.scaled(bounds.scale)?)?;
+            let worst = coefficient.times(bound)?.plus_scaled(bounds.scale, &rest)?;
             // `scale * poly` is a multiple of the scale, so being above `-scale` is enough.
             Some(self.search(func, &worst.offset(bounds.scale - 1)?, fuel))
         });
