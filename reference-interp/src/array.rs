@@ -3,6 +3,7 @@
 use bytemuck::allocation::try_zeroed_vec;
 use bytes::Bytes;
 use isobit_ir::Scalar;
+use isobit_runtime::physical_bytes;
 
 use crate::stop::{Outcome, Stop, ensure};
 
@@ -130,11 +131,18 @@ impl Array {
     }
 }
 
+/// Some allocators grant any size, and the process is then killed when it uses the memory.
+fn check_room(bytes: usize) -> Outcome {
+    if bytes <= physical_bytes() { Ok(()) } else { Err(Stop::out_of_memory()) }
+}
+
 fn zeroed(bytes: usize) -> Outcome<Vec<u8>> {
+    check_room(bytes)?;
     try_zeroed_vec(bytes).map_err(|()| Stop::out_of_memory())
 }
 
 fn extend(bytes: &mut Vec<u8>, more: usize) -> Outcome {
+    check_room(bytes.len().saturating_add(more))?;
     bytes.try_reserve(more).map_err(|_| Stop::out_of_memory())?;
     bytes.resize(bytes.len() + more, 0);
     Ok(())

@@ -21,7 +21,7 @@ pub use call::{CallError, CallOptions, Entry};
 pub use cpu::{CPU_FEATURES, host_has};
 pub use float_mode::IeeeMode;
 pub use isobit_ir::{DType, Extent, Port, PortKind, Report, Signature};
-pub use memory::trim_memory;
+pub use memory::{physical_bytes, trim_memory};
 pub use metadata::{EntryMetadata, Metadata};
 pub use module::Module;
 pub use seed::fresh_seed;

@@ -11,6 +11,7 @@ mod system;
 use std::ptr::{self, NonNull};
 
 pub use shared::trim_memory;
+pub use system::physical_bytes;
 
 use crate::abi::isobit_buffer;
 

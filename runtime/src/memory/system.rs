@@ -13,6 +13,7 @@ const MAPPED_BYTES: usize = 1 << 20;
 /// What a guarded block starts with: an absurd index, a huge float that is no NaN, and neither 0 nor 1 as a bool.
 const DIRT: u8 = 0xE5;
 
+/// How much memory the machine has.
 pub fn physical_bytes() -> usize {
     // SAFETY: `sysconf` has no preconditions.
     static PAGES: LazyLock<i64> = LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) });
