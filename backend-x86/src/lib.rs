@@ -1,7 +1,7 @@
 //! Translates the midend's output, op for op, to x86-64 code through LLVM.
 //!
 //! [`compile`] is the whole stage. It lists the routines to emit and the places where they can fail, translates the
-//! routines, and links them with an object that holds the constants and the metadata.
+//! routines, and links them with the constants and the metadata.
 
 mod codegen;
 mod data;

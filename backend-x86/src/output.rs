@@ -14,7 +14,7 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result
 }
 
 /// A temporary folder in which a file is made before it takes its destination's place.
-pub struct Staging {
+struct Staging {
     folder: TempDir,
     destination: PathBuf,
     /// A device or a pipe is written to, never replaced.
@@ -22,7 +22,7 @@ pub struct Staging {
 }
 
 impl Staging {
-    pub fn new(path: &Path) -> Result<Staging, Report> {
+    fn new(path: &Path) -> Result<Staging, Report> {
         let is_stream = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file());
         let stage = || {
             // A symbolic link stays, and the file behind it is replaced.
@@ -41,22 +41,17 @@ impl Staging {
     }
 
     /// Where to make the file.
-    pub fn draft(&self) -> PathBuf {
-        self.file("draft")
+    fn draft(&self) -> PathBuf {
+        self.folder.path().join("draft")
     }
 
-    /// A place for a file that goes into the draft.
-    pub fn file(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    pub fn publish(self) -> Result<(), Report> {
+    fn publish(self) -> Result<(), Report> {
         let copy = || io::copy(&mut fs::File::open(self.draft())?, &mut fs::File::create(&self.destination)?);
         let result = if self.is_stream { copy().map(drop) } else { fs::rename(self.draft(), &self.destination) };
         result.map_err(|error| self.report(error))
     }
 
-    pub fn report(&self, error: io::Error) -> Report {
+    fn report(&self, error: io::Error) -> Report {
         cannot_write(&self.destination, error)
     }
 }

@@ -91,24 +91,26 @@ def test_other_threads_run_during_a_call_and_ctrl_c_stops_it(engine, kind):
         assert module(1)[0] == 1
 
 
-def test_ctrl_c_stops_a_compilation_before_it_links(folder, monkeypatch):
+def test_ctrl_c_stops_a_compilation_before_it_is_stored(folder, monkeypatch):
     nodes = " ".join(f"x{n + 1} = Softmax<axis = {n % 2}>(x{n})" for n in range(10_000))
     program = isobit._native.Program.from_onnx(
         "m", model(f"g (float[a,b] x0) => (x10000) {{ {nodes} }}").SerializeToString()
     )
-    (folder / "linker").write_text("touch linked")
-    monkeypatch.setenv("CC", "sh linker")
+    monkeypatch.setenv("ISOBIT_CACHE_DIR", str(folder))
     ctrl_c_after(0.05)
     with pytest.raises(KeyboardInterrupt):
-        program.compile("native", False)
-    assert not (folder / "linked").exists()
+        program.compile("native", True)
+    assert not list(folder.iterdir())
 
 
 def test_a_killed_compilation_leaves_the_earlier_module(run, root, folder):
+    def die_while_writing():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
     (folder / "m.so").write_text("earlier")
-    (folder / "linker").write_text('for last; do :; done; echo half > "$last"; kill -INT $PPID; sleep 1')
     command = ["isobit", "compile", root / "examples/lookup.mlir", "-o", "m.so"]
-    run(*command, env={**os.environ, "CC": "sh linker"}, status=-signal.SIGINT)
+    run(*command, preexec_fn=die_while_writing, status=-signal.SIGXFSZ)
     assert (folder / "m.so").read_text() == "earlier"
 
 
@@ -160,6 +162,13 @@ def test_impossible_sizes_leave_the_module_working(engine, shape, message):
     with pytest.raises(isobit.RunError, match=message):
         zeros(shape)
     assert zeros([1, 2])[0].tolist() == [[0, 0]]
+
+
+@pytest.mark.parametrize("engine", ["native", "interp"])
+def test_the_command_refuses_more_memory_than_there_is(run, engine):
+    onnx.save(model("g (int64[1] shape) => (y) { y = ConstantOfShape(shape) }"), "zeros.onnx")
+    words = ["zeros.onnx", f"--input=1xi64={1 << 42}", f"--engine={engine}"]
+    assert "out of memory" in run("isobit", "run", *words, status=1)
 
 
 def test_a_huge_filled_tensor_takes_no_memory():

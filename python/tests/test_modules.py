@@ -84,13 +84,19 @@ def cache(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_cache_needs_no_linker_for_what_it_has(cache, monkeypatch):
+def test_the_cache_is_read_for_the_same_program_and_target_only(cache):
     isobit.compile(adding(1))
-    monkeypatch.setenv("CC", "no-such-linker")
-    assert isobit.compile(adding(1))(1) == (2,)
-    for source, options in [(adding(2), {}), (adding(1), {"cache": False}), (adding(1), {"target_cpu": "x86-64-v2"})]:
-        with pytest.raises(isobit.CompileError, match="install a C toolchain"):
-            isobit.compile(source, **options)
+    [entry] = cache.iterdir()
+    isobit.compile(adding(5), cache=False).save(entry)
+    assert isobit.compile(adding(1))(1) == (6,)
+    assert isobit.compile(adding(2))(1) == (3,)
+    assert isobit.compile(adding(1), cache=False)(1) == (2,)
+    assert isobit.compile(adding(1), target_cpu="x86-64-v2")(1) == (2,)
+
+
+def test_compiling_needs_no_other_program(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert isobit.compile(adding(1), cache=False)(1) == (2,)
 
 
 def test_a_damaged_entry_is_replaced(cache):

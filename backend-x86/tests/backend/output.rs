@@ -3,11 +3,13 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::symlink;
+use std::process::Command;
 
 use isobit_backend_x86::{Format, Target, compile, replace_file};
-use isobit_ir::{Function, Op, Scalar, Type};
+use isobit_ir::{Data, Function, Op, Scalar, Type};
+use isobit_runtime::Tensor;
 
-use crate::support::{Entry, call, index, module, text};
+use crate::support::{Entry, call, index, load, module, text};
 
 const AWKWARD: &str = "-o \"a b\"; $(c) @é\\n";
 
@@ -31,14 +33,35 @@ fn names_stay_text() {
     assert!(!text(&module, "x86-64-v3", Format::Assembly).contains("$(c)"));
 }
 
+/// `weights[at] * x + 0.5`. It has every kind of part, and on `x86-64-v2` an import.
+fn weighted(weights: &[f64]) -> Function {
+    let mut entry = Entry::new();
+    let (at, x) = (entry.scalar(Scalar::I64), entry.scalar(Scalar::F64));
+    let bytes: Vec<u8> = weights.iter().flat_map(|weight| weight.to_le_bytes()).collect();
+    let table = entry.b.op(Op::Constant(Data(bytes.into())), &[], Type::Buffer(Scalar::F64));
+    let (weight, half) = (entry.b.load(table, at), entry.b.float(Scalar::F64, 0.5));
+    let sum = entry.b.fma(weight, x, half);
+    entry.return_scalar(sum);
+    entry.finish()
+}
+
 #[test]
-fn an_object_links_into_a_module() {
-    let folder = tempfile::tempdir().unwrap();
-    let (object, library) = (folder.path().join("a.o"), folder.path().join("a.so"));
-    compile(&module([double("f")]), &Target::native(), Format::Object, &object).unwrap();
-    let status = std::process::Command::new("cc").arg("-shared").arg(object).arg("-o").arg(&library).status().unwrap();
-    assert!(status.success());
-    assert_eq!(call(&isobit_runtime::Module::load(library).unwrap(), 0, vec![index(4)]).unwrap(), [[8]]);
+fn our_library_and_the_system_linkers_agree() {
+    let weights: Vec<f64> = (0..5000).map(f64::from).collect();
+    let module = module([weighted(&weights), double("f")]);
+    for target in Target::runnable_on_host() {
+        let folder = tempfile::tempdir().unwrap();
+        let (object, library) = (folder.path().join("a.o"), folder.path().join("a.so"));
+        compile(&module, &target, Format::Object, &object).unwrap();
+        let mut link = Command::new("cc");
+        link.args(["-shared", "-Wl,--fatal-warnings"]).arg(object).args(["-lm", "-o"]).arg(&library);
+        assert!(link.status().unwrap().success());
+        for loaded in [load(&module, &target), isobit_runtime::Module::load(library).unwrap()] {
+            let arguments = vec![index(4999), Tensor::from_slice(&[], &[2.0_f64]).unwrap()];
+            assert_eq!(call(&loaded, 0, arguments).unwrap(), [[9998.5_f64.to_bits()]]);
+            assert_eq!(call(&loaded, 1, vec![index(4)]).unwrap(), [[8]]);
+        }
+    }
 }
 
 #[test]
