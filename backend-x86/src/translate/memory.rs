@@ -7,7 +7,8 @@ use inkwell::IntPredicate;
 use isobit_ir::{Op, Scalar, Type, Value, VectorIsa};
 
 use super::Translator;
-use crate::llvm::{Opcode, Val, result_of};
+use crate::llvm::{Opcode, Val, result_of, vector_of};
+use crate::outline::uniform_bits;
 
 /// The type that holds `ty` in memory.
 fn stored(ty: Type) -> Type {
@@ -79,6 +80,9 @@ impl<'c> Translator<'c, '_> {
             let (types, arguments) = ([emit.ty(ty), address.get_type()], [address, mask, zeros]);
             return result_of(emit.call_intrinsic("llvm.masked.load", &types, &arguments));
         }
+        if let Some(enabled) = self.known_lanes(mask) {
+            return self.load_known_lanes(address, &enabled, ty);
+        }
         let bits = self.enabled_bits(mask);
         let some = || {
             let lanes = self.scratch(ty.lanes() * ty.element().bytes());
@@ -94,6 +98,10 @@ impl<'c> Translator<'c, '_> {
         if self.has_masked_moves(ty) {
             return self.masked_move(address, value, self.mask(Some(mask), ty), ty);
         }
+        if let Some(enabled) = self.known_lanes(mask) {
+            let place = |lane| emit.offset(address, lane * ty.element().bytes());
+            return enabled.into_iter().for_each(|lane| emit.store(place(lane), emit.lane(value, emit.index(lane))));
+        }
         let bits = self.enabled_bits(mask);
         let all = || {
             emit.store(address, value);
@@ -105,6 +113,32 @@ impl<'c> Translator<'c, '_> {
             self.copy_lanes(lanes, address, bits, ty);
             Vec::new()
         });
+    }
+
+    /// The enabled lanes of a mask that is a shuffle of constants, as that of a strided access is.
+    fn known_lanes(&self, mask: Value) -> Option<Vec<usize>> {
+        let (Op::Shuffle(lanes), &[first, second]) = self.local_definition(mask)? else { return None };
+        let (bits, width) =
+            ([uniform_bits(self.func, first)?, uniform_bits(self.func, second)?], self.func.ty(first).lanes());
+        Some((0..lanes.len()).filter(|&lane| bits[usize::from(lanes[lane]) / width] == 1).collect())
+    }
+
+    /// What lies between two enabled lanes is in the buffer too, so two plain loads cover them all.
+    fn load_known_lanes(&self, address: Val<'c>, enabled: &[usize], ty: Type) -> Val<'c> {
+        let (emit, zeros) = (&self.emit, self.emit.constant(ty, 0));
+        let (Some(&first), Some(&last)) = (enabled.first(), enabled.last()) else { return zeros };
+        let width = 1 << (last + 1 - first).ilog2();
+        let (starts, piece) = ([first, last + 1 - width], vector_of(emit.ty(ty.element()), width));
+        let [low, high] = starts.map(|start| emit.load(piece, emit.offset(address, start * ty.element().bytes())));
+        let source = |lane: usize| {
+            if lane < first + width { lane.saturating_sub(first) } else { width + lane.min(last) - starts[1] }
+        };
+        let placed = emit.shuffle(low, high, (0..ty.lanes()).map(source));
+        emit.shuffle(
+            placed,
+            zeros,
+            (0..ty.lanes()).map(|lane| if enabled.contains(&lane) { lane } else { ty.lanes() + lane }),
+        )
     }
 
     pub(super) fn masked_move(&self, address: Val<'c>, value: Val<'c>, mask: Val<'c>, ty: Type) {
