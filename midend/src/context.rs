@@ -51,9 +51,13 @@ named! {
         VectorScan = "vector-scan",
         VectorCompress = "vector-compress",
         VectorCheck = "vector-check",
+        DivideOnce = "divide-once",
         MaskedBranch = "masked-branch",
         ShuffledAccess = "shuffled-access",
         GatherOrScatter = "gather-or-scatter",
+        ConsecutiveGather = "consecutive-gather",
+        Overshoot = "overshoot",
+        TransposedCopy = "transposed-copy",
         TransposedAccess = "transposed-access",
     }
 }
@@ -67,7 +71,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(isa: VectorIsa) -> Context {
-        Context { isa, task_work: 60_000, rewrites: BTreeMap::new() }
+        Context { isa, task_work: 140_000, rewrites: BTreeMap::new() }
     }
 
     pub(crate) fn count(&mut self, rewrite: Rewrite) {

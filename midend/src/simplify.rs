@@ -1,6 +1,6 @@
 //! Folds what the builder can, and removes tensor ops that move no element.
 
-use isobit_ir::{Binary, Effect, Inst, Module, Op, Type, Value, Values};
+use isobit_ir::{Binary, Effect, Inst, Module, Op, Scalar, Type, Value, Values};
 
 use crate::analysis::{Origin, SizeOrigins, User, Uses, loop_axes};
 use crate::nesting::{Nesting, one};
@@ -30,7 +30,7 @@ fn rule(r: &mut Simplifier, inst: Inst) -> Option<Values> {
         }
         Op::Generate { rank } => single_element(r, inst, rank.into()).or_else(|| copy_as_reshape(r, inst)),
         Op::Scatter { .. } => covering_scatter(r, inst),
-        Op::Sort => shorter_sort(r, inst),
+        Op::Sort => first_of_sort(r, inst).or_else(|| shorter_sort(r, inst)),
         _ => None,
     }
 }
@@ -142,4 +142,16 @@ fn shorter_sort(r: &mut Simplifier, inst: Inst) -> Option<Values> {
     r.count(Rewrite::ShorterSort);
     let count = r.min(operands[1], needed);
     Some(one(r.op(Op::Sort, &[operands[0], count], old.ty(positions))))
+}
+
+/// The first of a stable sort is the first smallest key.
+fn first_of_sort(r: &mut Simplifier, inst: Inst) -> Option<Values> {
+    let &[keys, count] = &r.operands(inst)[..] else { return None };
+    (r.const_int(count) == Some(1)).then(|| r.count(Rewrite::ShorterSort))?;
+    let length = r.dim(keys, 0);
+    let first = r.nest(Op::ArgMax, &[length], |r, index| {
+        let key = r.extract(keys, index);
+        one(r.not(key))
+    });
+    Some(one(r.op(Op::FromElements, &first, Type::tensor(Scalar::I64, 1))))
 }

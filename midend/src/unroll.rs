@@ -9,7 +9,7 @@ use crate::nesting::one;
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 
-const MAX_TRIPS: i64 = 8;
+pub const MAX_TRIPS: i64 = 8;
 const MIN_TILED_DEPTH: i64 = 5;
 const MAX_COST: i64 = 256;
 /// Each round unrolls the innermost loops. Two reach both axes of a window.

@@ -141,6 +141,8 @@ impl MathFn {
             Self::Atan2 => x.atan2(Float(ops, operands[1])),
             Self::Pow => x.pow(Float(ops, operands[1])),
             Self::Rem => x.rem(Float(ops, operands[1])),
+            Self::Tan if !DOUBLE => x.widened(|x| x.sin() / x.cos()),
+            Self::Cbrt if !DOUBLE => x.widened(|x| (x.abs().log() * (1.0 / 3.0)).exp().flip_sign(x.bits())),
             Self::Tan | Self::Cbrt => return ops.libm(self, Float::<P, DOUBLE>::TYPE, operands),
         };
         result.1

@@ -45,6 +45,13 @@ impl<P: Primitives, const DOUBLE: bool> Float<P, DOUBLE> {
         Float(self.0, self.0.fma(Self::TYPE, self.1, factor.like(self).1, addend.like(self).1))
     }
 
+    /// Computes a function of an `f32` in `f64`.
+    #[inline]
+    pub fn widened(self, function: impl FnOnce(Float<P, true>) -> Float<P, true>) -> Self {
+        let wide = function(Float(self.0, self.0.cast(Cast::ExtF, Self::TYPE, Scalar::F64, self.1)));
+        Float(self.0, self.0.cast(Cast::TruncF, Scalar::F64, Self::TYPE, wide.1))
+    }
+
     /// By Horner's rule.
     #[inline]
     pub fn polynomial(self, polynomial: &Polynomial) -> Self {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::{User, Uses, has_contraction, region_cost};
 use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
+use crate::unroll::MAX_TRIPS;
 use crate::{Context, Rewrite};
 
 /// Rows of several axes are fused only if they are known to be this small: else there may be too few to share
@@ -121,7 +122,10 @@ impl Planner<'_> {
             });
             let feeding: Vec<Kernel> =
                 self.open.extract_if(.., |kernel| kernel.members.iter().any(|member| used.contains(member))).collect();
-            let mut own = self.parallel_rank(inst).map(|rank| Kernel {
+            let sorts = |member: &Inst| func.contains(func[*member].regions[0], &|inner| inner.op == Op::Sort);
+            let stays_apart =
+                self.needs_other_rows(inst) && !feeding.iter().any(|kernel| kernel.members.iter().any(sorts));
+            let mut own = self.parallel_rank(inst).filter(|_| !stays_apart).map(|rank| Kernel {
                 members: vec![inst],
                 rank,
                 cost: region_cost(func, func[inst].regions[0]),
@@ -183,6 +187,16 @@ impl Planner<'_> {
         let can_move =
             self.func.effect(inst) <= Effect::Checks && !has_contraction(self.func, self.func[inst].regions[0]);
         (rank > 0 && can_move).then_some(rank.into())
+    }
+
+    /// A float scan of a single line has no vector form, and a kernel would take its other lines from it. That
+    /// matters little after a sort.
+    fn needs_other_rows(&self, inst: Inst) -> bool {
+        let (func, data) = (self.func, &self.func[inst]);
+        let Op::Scan { rank, axis, .. } = data.op else { return false };
+        axis + 1 == rank
+            && func.const_int(data.operands[usize::from(axis)]).is_none_or(|length| length > MAX_TRIPS)
+            && func.types(&data.results).iter().any(|ty| ty.element().is_float())
     }
 
     /// One kernel of `producer` and `consumer`, of whose members only `reader` uses the other's results.

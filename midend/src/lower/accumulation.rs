@@ -5,10 +5,10 @@
 
 use isobit_ir::{Binary, Effect, Inst, LoopKind, Op, Predicate, Scalar, Type, Value, Values};
 
-use super::nest::{Axis, axes_of, emit_loops, levels, nest_tasks};
+use super::nest::{Axis, axes_of, emit_loops, levels};
 use super::place::{Place, clone_of, define, fill};
 use super::sifting::CHUNK;
-use super::tasks::{one_per_thread, run_tasks, share};
+use super::tasks::{one_per_thread, run_tasks, share, tasks_for};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
 use crate::analysis::{User, has_loop, op_cost, storage};
@@ -16,6 +16,8 @@ use crate::nesting::{Nesting, Span};
 
 /// Updates per element and task that repay making a copy and merging it.
 const MIN_UPDATES: i64 = 2;
+/// Work is counted in operations of vectorized loops.
+const WORK_PER_UPDATE: i64 = 40;
 /// Elements between two copies, which keep them off each other's cache lines.
 const GAP: i64 = 64;
 /// Cheaper updates take as long to stage as to compute one by one.
@@ -107,8 +109,10 @@ impl Accumulation {
                 return self.task(r, &spans, tensor);
             }
             r.count(Rewrite::PrivateCopies);
-            let tasks = nest_tasks(r, self.inst, &self.axes, &levels(r, self.inst, &self.axes));
-            let (tasks, count, updates) = (one_per_thread(r, tasks), r.product(&tensor.sizes), r.product(&sizes));
+            let (count, updates) = (r.product(&tensor.sizes), r.product(&sizes));
+            let work = r.mul_const(updates, WORK_PER_UPDATE);
+            let tasks = tasks_for(r, work);
+            let tasks = one_per_thread(r, tasks);
             let (pitch, single, zero) = (r.add_const(count, GAP), r.index(1), r.index(0));
             let least = r.mul_const(count, MIN_UPDATES);
             let repaid = r.binary(Binary::DivU, updates, least);

@@ -13,6 +13,7 @@ const MAX_TASKS: i64 = (MAX_STACK_BYTES / 8) as i64;
 const TASKS_PER_THREAD: i64 = 4;
 /// Stands for a trip count that is not known before the op starts.
 const GUESSED_TRIPS: i64 = 64;
+const WORK_PER_KEY: i64 = 32;
 /// Long ranges are cut at multiples of this, which keeps vectors whole and cache lines unshared.
 const CUT_ALIGNMENT: i64 = 64;
 const VECTOR_ELEMENTS: i64 = 16;
@@ -65,7 +66,10 @@ pub fn work(r: &mut Lowering, root: Inst, insts: &[Inst]) -> Value {
     let mut total = r.index(i64::from(own) + 1);
     for &inst in insts {
         let mut inner = match old[inst].op {
-            Op::Sort => old.size_operand(old[inst].operands[0], 0).map_or(total, |keys| trips(r, root, keys)),
+            Op::Sort => {
+                let keys = old.size_operand(old[inst].operands[0], 0).map_or(total, |keys| trips(r, root, keys));
+                r.mul_const(keys, WORK_PER_KEY)
+            }
             _ if old[inst].regions.is_empty() => continue,
             _ => work(r, root, &old.body_of(inst).insts),
         };

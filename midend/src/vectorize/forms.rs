@@ -1,6 +1,6 @@
 //! How each value in a loop changes from one iteration to the next.
 
-use isobit_ir::{Binary, Cast, Effect, Function, Inst, Op, Region, Type, Value};
+use isobit_ir::{Binary, Cast, Effect, Function, Inst, InstData, Op, Region, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,12 +24,18 @@ pub struct Forms {
     values: FxHashMap<Value, Form>,
     /// The instructions that can't just run once for all iterations.
     per_lane: FxHashSet<Inst>,
+    /// Varying values that are made of the index, in steps of 1, by clamping, mirroring and wrapping alone.
+    nearly_strided: FxHashSet<Value>,
 }
 
 impl Forms {
     /// For the first region of `inst`, whose first parameter counts in steps of 1.
     pub fn of(func: &Function, inst: Inst) -> Forms {
-        let mut forms = Forms { values: FxHashMap::default(), per_lane: FxHashSet::default() };
+        let mut forms = Forms {
+            values: FxHashMap::default(),
+            per_lane: FxHashSet::default(),
+            nearly_strided: FxHashSet::default(),
+        };
         forms.values.insert(func.body_of(inst).params[0], Form::Strided(Stride::Const(1)));
         forms.add_region(func, func[inst].regions[0]);
         forms
@@ -41,6 +47,10 @@ impl Forms {
 
     pub fn is_uniform(&self, value: Value) -> bool {
         !self.values.contains_key(&value)
+    }
+
+    pub fn is_nearly_strided(&self, value: Value) -> bool {
+        self.nearly_strided.contains(&value)
     }
 
     pub fn is_per_lane(&self, inst: Inst) -> bool {
@@ -58,8 +68,24 @@ impl Forms {
                 func[inst].regions.iter().for_each(|&inner| self.add_region(func, inner));
                 let form = self.stride_of(func, inst).map_or(Form::Varying, Form::Strided);
                 self.values.extend(func[inst].results.iter().map(|&result| (result, form)));
+                if form == Form::Varying && self.keeps_steps(&func[inst]) {
+                    self.nearly_strided.extend(&func[inst].results);
+                }
             }
         }
+    }
+
+    fn keeps_steps(&self, inst: &InstData) -> bool {
+        use Binary::*;
+        let chosen = match inst.op {
+            Op::Binary(Add | Sub | MinS | MaxS | MinU | MaxU | RemS | RemU) => &inst.operands[..],
+            Op::Select => &inst.operands[1..],
+            _ => return false,
+        };
+        let has_unit_steps = |&value: &Value| {
+            matches!(self.form(value), Form::Strided(Stride::Const(1 | -1))) || self.is_nearly_strided(value)
+        };
+        chosen.iter().any(has_unit_steps) && chosen.iter().all(|value| self.is_uniform(*value) || has_unit_steps(value))
     }
 
     fn stride_of(&self, func: &Function, inst: Inst) -> Option<Stride> {

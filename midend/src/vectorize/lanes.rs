@@ -181,12 +181,10 @@ impl<'r, 'a> Lanes<'r, 'a> {
             {
                 one(self.strided_vector(index, old.ty(data.results[0]).element()))
             }
-            // The quotient is often wanted too, and is then computed once.
-            (Op::Binary(Binary::RemU), &[a, b]) if old.const_bits(b).is_none() => {
-                let (a, b, unit) = (self.vector(a), self.vector(b), self.filled(old.ty(a).element(), 1));
-                let (quotient, divisor) = (self.binary(Binary::DivU, a, b), self.binary(Binary::MaxU, b, unit));
-                let whole = self.mul(quotient, divisor);
-                one(self.sub(a, whole))
+            (&Op::Binary(op @ (Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU)), &[a, b])
+                if old.const_bits(b).is_none() =>
+            {
+                one(self.divide(op, a, b))
             }
             (op, operands) => {
                 let (operands, ty) = (self.vectors(operands), self.vector_type(old.ty(data.results[0]).element()));
@@ -212,7 +210,7 @@ impl<'r, 'a> Lanes<'r, 'a> {
     }
 
     /// The lanes of `mask` as bits, and whether there are any.
-    fn any(&mut self, mask: Value) -> (Value, Value) {
+    pub fn any(&mut self, mask: Value) -> (Value, Value) {
         let (bits, zero) = (self.op(Op::MaskBits, &[mask], Type::INDEX), self.index(0));
         (bits, self.compare(Predicate::Ne, bits, zero))
     }

@@ -4,6 +4,7 @@ use isobit_ir::{Inst, Op, Predicate, Scalar, Type, Value, Values};
 
 use super::forms::{Form, Stride};
 use super::lanes::{Lanes, shuffle};
+use super::overshoot::overshoots;
 use super::plan::Plan;
 use crate::Rewrite;
 use crate::nesting::{Nesting, one};
@@ -79,7 +80,7 @@ impl Lanes<'_, '_> {
                 } else {
                     lanes.prefetch_lanes(inst);
                     let addresses = lanes.addresses(address);
-                    lanes.load_at(buffer, addresses, lanes.mask)
+                    lanes.gather(buffer, addresses, lanes.plan.forms.is_nearly_strided(address))
                 })
             })[0],
         }
@@ -114,7 +115,9 @@ impl Lanes<'_, '_> {
                     lanes.prefetch(inst, 1);
                 }
                 let place = if is_contiguous { lanes.r.get(address) } else { lanes.addresses(address) };
-                lanes.store_at(buffer, place, vector, lanes.mask);
+                let overshoots = overshoots(lanes.r.old, lanes.r.state.planner.uses(), inst)
+                    && lanes.plan.forms.form(address) == Form::Strided(Stride::Const(1));
+                lanes.store_at(buffer, place, vector, lanes.mask.filter(|_| !overshoots));
                 Values::new()
             })),
         }
@@ -125,6 +128,24 @@ impl Lanes<'_, '_> {
         let (stride, unit) = (self.stride(address), self.index(1));
         let is_contiguous = self.compare(Predicate::Eq, stride, unit);
         self.branch(is_contiguous, access)
+    }
+
+    /// A clamped or wrapped index runs straight on in all but a few strips.
+    fn gather(&mut self, buffer: Value, addresses: Value, is_often_consecutive: bool) -> Value {
+        if !is_often_consecutive {
+            return self.load_at(buffer, addresses, self.mask);
+        }
+        self.r.count(Rewrite::ConsecutiveGather);
+        let (zero, ty) = (self.index(0), self.ty(addresses));
+        let (first, iota) = (self.op(Op::Lane, &[addresses, zero], Type::INDEX), self.op(Op::Iota, &[], ty));
+        let firsts = self.broadcast(first);
+        let expected = self.add(firsts, iota);
+        let differs = self.compare(Predicate::Ne, addresses, expected);
+        let differs = self.active_and(differs);
+        let (_, is_broken) = self.any(differs);
+        self.branch(is_broken, |lanes, is_broken| {
+            one(lanes.load_at(buffer, if is_broken { addresses } else { first }, lanes.mask))
+        })[0]
     }
 
     fn addresses(&mut self, address: Value) -> Value {

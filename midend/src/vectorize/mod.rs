@@ -3,9 +3,11 @@
 //!
 //! Vector code runs only while at least one lane is active, so what is the same in every lane stays scalar.
 
+mod division;
 mod forms;
 mod lanes;
 mod memory;
+mod overshoot;
 mod plan;
 mod prefetch;
 mod reduce;
@@ -40,6 +42,9 @@ pub fn vectorize(module: &mut Module, context: &mut Context) {
 
 fn rule(r: &mut Vectorizer, inst: Inst) -> Option<Values> {
     let op = &r.old[inst].op;
+    if *op == Op::Alloc {
+        return overshoot::roomy_alloc(r, inst);
+    }
     if !matches!(op, Op::For(_) | Op::Reduce(..) | Op::ArgMax) {
         return None;
     }

@@ -7,6 +7,7 @@ use isobit_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::division::divides_once;
 use super::forms::{Form, Forms, Stride, counted_flag};
 use super::memory::Access;
 use super::prefetch::streams;
@@ -47,6 +48,10 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(func: &'a Function, isa: VectorIsa) -> Self {
         Planner { func, uses: Uses::of(func), isa, choices: FxHashMap::default() }
+    }
+
+    pub fn uses(&self) -> &Uses {
+        &self.uses
     }
 
     /// SSE has no masked loads or stores, so its loops stay scalar.
@@ -267,6 +272,9 @@ impl<'a> Planner<'a> {
                     Access::Contiguous | Access::ContiguousOrBroadcast => registers,
                     Access::Compressed | Access::Transposed => 4.0 * registers,
                     Access::Shuffled(stride) => 2.0 * stride.abs() as f64 * registers,
+                    Access::Indexed if data.op == Op::Load && plan.forms.is_nearly_strided(data.operands[1]) => {
+                        4.0 * registers
+                    }
                     Access::Indexed => 2.0 * lanes,
                 }
             }
@@ -283,7 +291,7 @@ impl<'a> Planner<'a> {
             Op::Binary(Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU)
                 if func.const_bits(data.operands[1]).is_none() =>
             {
-                2.0 * lanes
+                if divides_once(&plan.forms, data.operands[0], data.operands[1]) { 12.0 } else { 2.0 * lanes }
             }
             Op::Libm(_) => 8.0 * lanes,
             _ if data.results.iter().any(|&result| plan.forms.form(result) != Form::Varying) => 0.0,

@@ -18,6 +18,8 @@ const OWN_ROWS: i64 = 8 * TILE;
 pub const CHUNK_ROWS: i64 = 4 * TILE;
 /// Steps of the chain per pass, so that their part of the panel stays in the second-level cache.
 const CACHED_STEPS: i64 = 1024;
+/// A panel that is packed for one tile alone had better stay in the first-level cache.
+const BRIEF_STEPS: i64 = 128;
 /// A wide right factor that is read in place, once, is best read along its rows: this many at a time, over this many
 /// panels.
 const STREAMED_STEPS: i64 = 16;
@@ -26,8 +28,8 @@ const STREAMED_PANELS: i64 = 32;
 const MIN_STREAMED: i64 = 128 * 1024;
 /// A product of fewer rows waits for its right factor, and takes as long as one of this many.
 const MEMORY_BOUND_ROWS: i64 = 16;
-/// Multiply-adds that take about as long as one operation of a plain vectorized loop.
-const FMAS_PER_WORK: i64 = 4;
+/// Multiply-adds that count as one operation of a plain loop, when tasks are shared out.
+const FMAS_PER_WORK: i64 = 2;
 
 pub struct Blocking {
     pub tasks: Value,
@@ -54,8 +56,8 @@ impl Blocking {
         let is_test = r.context.task_work < CACHED_STEPS;
         let mut limit = |usual: i64, tested: i64| r.index(if is_test { tested } else { usual });
         let most_rows = limit(if product.weights.is_some() { CACHED_ROWS } else { PACKING_ROWS }, 9 * TILE);
-        let [cached_steps, streamed_steps, streamed_panels, min_streamed] =
-            [(CACHED_STEPS, 23), (STREAMED_STEPS, 5), (STREAMED_PANELS, 2), (MIN_STREAMED, 0)]
+        let [cached_steps, brief_steps, streamed_steps, streamed_panels, min_streamed] =
+            [(CACHED_STEPS, 23), (BRIEF_STEPS, 16), (STREAMED_STEPS, 5), (STREAMED_PANELS, 2), (MIN_STREAMED, 0)]
                 .map(|(a, b)| limit(a, b));
         let [single, tile_rows, least_rows, speedup, chunk_room] =
             [1, TILE, MEMORY_BOUND_ROWS, FMAS_PER_WORK, CHUNK_ROWS + TILE].map(|constant| r.index(constant));
@@ -75,9 +77,19 @@ impl Blocking {
         let even_panels = even_pieces(r, panels, streamed_panels, sharers);
         let group_panels = r.select(streams, even_panels, single);
         let panel_groups = r.div_ceil(panels, group_panels);
-        let most_steps = r.select(streams, streamed_steps, cached_steps);
+        let is_packed_once = if product.weights.is_none() && !can_be_in_place {
+            r.compare(Predicate::LeS, rows, tile_rows)
+        } else {
+            r.bool(false)
+        };
+        let most_steps = r.select(is_packed_once, brief_steps, cached_steps);
+        let most_steps = r.select(streams, streamed_steps, most_steps);
         let passes = r.div_ceil(depth, most_steps);
         let passes = r.max(passes, single);
+
+        let (even_steps, mask) = (r.div_ceil(depth, passes), r.index(-16));
+        let padded_steps = r.add_const(even_steps, 15);
+        let whole_vectors = r.and(padded_steps, mask);
 
         let strips = r.mul(batches, panel_groups);
         let own_rows = r.mul_const(sharers, OWN_ROWS);
@@ -99,7 +111,7 @@ impl Blocking {
             tiled_rows,
             group_panels,
             panel_groups,
-            pass_steps: r.div_ceil(depth, passes),
+            pass_steps: r.min(most_steps, whole_vectors),
             passes,
             keeps_sums,
             sum_rows: r.select(keeps_sums, all_rows, chunk_rows),
