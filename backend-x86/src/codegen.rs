@@ -92,7 +92,9 @@ fn machine(target: &Target) -> TargetMachine {
     // Without `fast-gather`, LLVM turns an AVX2 gather into a branch per lane.
     let tuning = (target.isa() == VectorIsa::Avx2).then_some(&"fast-gather");
     let (level, extras) = target.level_and_extras();
-    let features: Vec<_> = extras.iter().chain(tuning).map(|feature| format!("+{feature}")).collect();
+    // The few processors that lack `prefetchw` take it as no operation.
+    let features: Vec<_> =
+        extras.iter().chain(tuning).chain([&"prfchw"]).map(|feature| format!("+{feature}")).collect();
     let triple = TargetTriple::create(TRIPLE);
     let x86 = inkwell::targets::Target::from_triple(&triple).expect("LLVM is built with x86");
     let effort = OptimizationLevel::Less;

@@ -73,7 +73,8 @@ impl Reader<'_> {
                 _ => self.tokens.push(Token::Op(inst.op.clone())),
             }
             self.outline.calls |= matches!(inst.op, Op::Call(_));
-            let only_addresses = matches!(inst.op, Op::Load | Op::Store | Op::Prefetch | Op::SortInto | Op::Clone);
+            let only_addresses =
+                matches!(inst.op, Op::Load | Op::Store | Op::Prefetch | Op::Claim | Op::SortInto | Op::Clone);
             self.use_all(&inst.operands, !only_addresses);
             inst.regions.iter().for_each(|&inner| self.read(&func[inner]));
             self.define(&inst.results);

@@ -138,6 +138,8 @@ pub enum Op {
     Store,
     /// `[buffer, index]`: a hint, harmless at any index.
     Prefetch,
+    /// Like `Prefetch`, for a line that is about to be written, and that another core may hold.
+    Claim,
     /// `[keys, keys_offset, length, positions, positions_offset, count]`: `Sort` between buffers.
     SortInto,
 
@@ -221,7 +223,7 @@ impl Op {
             | Lane => Effect::Pure,
             Assert(_) | While => Effect::Checks,
             Alloc | StackAlloc(_) | Clone | Load => Effect::Reads,
-            Tick | Clock | Call(_) | Reuse | Retain | Release | Store | Prefetch | SortInto => Effect::Writes,
+            Tick | Clock | Call(_) | Reuse | Retain | Release | Store | Prefetch | Claim | SortInto => Effect::Writes,
         }
     }
 

@@ -21,7 +21,7 @@ impl Frame<'_, '_> {
                     (0..self.func.ty(value).lanes()).filter(|&lane| self.is_enabled(mask.first().copied(), lane));
                 lanes.try_for_each(|lane| array.set(self.address(index, lane), self.lane(value, lane)))
             }),
-            (Op::Prefetch, _) => Ok(()),
+            (Op::Prefetch | Op::Claim, _) => Ok(()),
             (Op::Retain, &[buffer]) => self.buffer(buffer).with(|_| {
                 self.buffer(buffer).references.update(|count| count.map(|count| count + 1));
                 Ok(())

@@ -21,10 +21,10 @@ impl<'c> Translator<'c, '_> {
         self.emit.element_address(self.emit.ty(element), self.value(buffer), self.value(index))
     }
 
-    pub(super) fn prefetch(&self, buffer: Value, index: Value) {
+    pub(super) fn prefetch(&self, buffer: Value, index: Value, to_write: bool) {
         let (emit, address) = (&self.emit, self.address(buffer, index));
-        let [to_read, into_every_cache, data] = [0, 3, 1].map(|flag| emit.constant(Scalar::I32, flag));
-        emit.call_intrinsic("llvm.prefetch", &[address.get_type()], &[address, to_read, into_every_cache, data]);
+        let [to_write, into_every_cache, data] = [to_write.into(), 3, 1].map(|flag| emit.constant(Scalar::I32, flag));
+        emit.call_intrinsic("llvm.prefetch", &[address.get_type()], &[address, to_write, into_every_cache, data]);
     }
 
     pub(super) fn load(&self, operands: &[Value], ty: Type) -> Val<'c> {

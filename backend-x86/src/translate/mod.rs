@@ -120,7 +120,7 @@ impl<'c> Translator<'c, '_> {
             Op::Retain => self.retain(operands[0]),
             Op::Release => self.release(operands[0]),
             Op::Store => self.store(operands),
-            Op::Prefetch => self.prefetch(operands[0], operands[1]),
+            Op::Prefetch | Op::Claim => self.prefetch(operands[0], operands[1], data.op == Op::Claim),
             Op::SortInto => self.sort(inst),
             _ => self.bind(data.results[0], self.compute(data, self.func.ty(data.results[0]))),
         }

@@ -17,7 +17,7 @@ pub use regions::Pending;
 use rustc_hash::FxHashMap;
 
 use crate::symbolic::{Poly, Symbols};
-use crate::{Effect, Function, Inst, Location, Op, Region, Signature, Type, Value, Values};
+use crate::{Binary, Effect, Function, Inst, Location, Op, Region, Signature, Type, Value, Values};
 
 /// Dereferences to the function built so far.
 pub struct Builder {
@@ -160,7 +160,10 @@ impl Builder {
         if let Some(&value) = self.made.get(&key).filter(|&&value| self.is_visible(value)) {
             return value;
         }
-        let depth = if effect == Effect::Speculatable {
+        // A vector division is slow enough to belong in the branch that needs it.
+        let is_slow =
+            ty.is_vector() && matches!(key.0, Op::Binary(Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU));
+        let depth = if effect == Effect::Speculatable && !is_slow {
             self.deepest(&key.1, if ty.is_vector() { self.scope().task_depth } else { 0 })
         } else if matches!(key.0, Op::Reshape | Op::Constant(_)) && ty.is_tensor() {
             // These are free, and their readers are easier to analyse if they are outside their loops.

@@ -35,6 +35,7 @@ pub const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Load, "isobit.load"),
     (Op::Store, "isobit.store"),
     (Op::Prefetch, "isobit.prefetch"),
+    (Op::Claim, "isobit.claim"),
     (Op::SortInto, "isobit.sort_into"),
     (Op::Splat, "isobit.splat"),
     (Op::Iota, "isobit.iota"),

@@ -149,7 +149,7 @@ pub(super) fn check(module: &Module, func: &Function, inst: &InstData) -> Check 
         Op::Retain | Op::Release => typing.is(&[as_buffer(typing.operand(0)?)], &[]),
         Op::Load => typing.access(typing.result()?, false),
         Op::Store => typing.access(typing.operand(2)?, true),
-        Op::Prefetch => typing.is(&[as_buffer(typing.operand(0)?), INDEX], &[]),
+        Op::Prefetch | Op::Claim => typing.is(&[as_buffer(typing.operand(0)?), INDEX], &[]),
         Op::SortInto => {
             typing.is(&[Type::Buffer(typing.sort_key()?), INDEX, INDEX, Type::Buffer(Scalar::I64), INDEX, INDEX], &[])
         }

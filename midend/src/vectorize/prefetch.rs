@@ -55,7 +55,8 @@ impl Lanes<'_, '_> {
         let ahead = self.add(first, distance);
         for offset in (0..span).step_by(CACHE_LINE / bytes) {
             let line = self.add_const(ahead, offset as i64);
-            self.inst(Op::Prefetch, &[buffer, line], &[]);
+            let op = if self.r.old[access].op == Op::Store { Op::Claim } else { Op::Prefetch };
+            self.inst(op, &[buffer, line], &[]);
         }
         Some(())
     }

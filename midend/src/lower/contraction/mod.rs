@@ -40,6 +40,8 @@ struct Contraction<'p> {
     columns: Value,
     depth: Value,
     panels: Value,
+    /// Whether threads share the op, rather than one task's running all of it.
+    is_shared: bool,
 }
 
 /// One pass over one panel of a block.
@@ -77,7 +79,20 @@ pub fn lower(r: &mut Lowering, inst: Inst, results: &[Place]) -> Option<()> {
     let panels = r.div_ceil(columns, width);
     unless_empty(r, &r.operands(inst), |r| {
         let left = converted_left(r, inst, &shape);
-        Contraction { inst, shape: &shape, tile, results, left, weights, rows, columns, depth, panels }.emit(r);
+        Contraction {
+            inst,
+            shape: &shape,
+            tile,
+            results,
+            left,
+            weights,
+            rows,
+            columns,
+            depth,
+            panels,
+            is_shared: !r.state.in_task,
+        }
+        .emit(r);
     });
     Some(())
 }

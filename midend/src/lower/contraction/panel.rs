@@ -53,6 +53,10 @@ impl Contraction<'_> {
             if !self.shape.rows_start_alike {
                 r.when(is_first, |r| self.start_sums(r, &chunk));
             }
+            // A task's own buffers are in its cache.
+            if self.is_shared {
+                r.when(is_last, |r| self.claim_results(r, &chunk));
+            }
             let arguments = Arguments {
                 places: [left, (tables[0], start), (tables[1], strip.steps.start), (sums, offset)],
                 right,

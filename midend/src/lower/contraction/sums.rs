@@ -1,8 +1,9 @@
 //! Starts a chunk's sums, and puts the finished ones through the rest of the body.
 
-use isobit_ir::{Inst, LoopKind, Value};
+use isobit_ir::{Inst, LoopKind, Op, Value};
 
 use super::{Chunk, Contraction, for_each_run, lanes};
+use crate::CACHE_LINE;
 use crate::lower::Lowering;
 use crate::nesting::{Nesting, Span};
 
@@ -22,6 +23,28 @@ impl Contraction<'_> {
         self.for_each_sum(r, chunk, true, &|r, place| {
             let init = self.compute(r, r.old[self.shape.chain].operands[3]);
             r.store(chunk.sums, place, init);
+        });
+    }
+
+    /// Asks for the lines that a chunk's results go to, so that they arrive while its sums are computed.
+    pub(super) fn claim_results(&self, r: &mut Lowering, chunk: &Chunk) {
+        let indices = &r.old.body_of(self.inst).params;
+        if indices.last() != Some(&self.shape.column.0) {
+            return;
+        }
+        for_each_run(r, &self.shape.rows, chunk.rows, |r, steps, enter| {
+            r.each(LoopKind::Sequential, steps, |r, step| {
+                enter(r, step);
+                r.bind(&[self.shape.column.0], &[chunk.columns.start]);
+                for result in self.results {
+                    let (indices, bytes) = (r.get_all(indices), r.ty(result.buffer).element().bytes());
+                    let first = result.address(r, &indices);
+                    for offset in (0..self.tile.panel).step_by(CACHE_LINE / bytes) {
+                        let line = r.add_const(first, offset as i64);
+                        r.inst(Op::Claim, &[result.buffer, line], &[]);
+                    }
+                }
+            });
         });
     }
 
