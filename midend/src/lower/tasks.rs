@@ -1,6 +1,6 @@
 //! Splits loops into tasks, as many as their work at run time is worth.
 
-use isobit_ir::{Binary, Inst, LoopKind, MAX_STACK_BYTES, Op, Order, Predicate, Type, Value, Values};
+use isobit_ir::{Binary, Inst, LoopKind, MAX_STACK_BYTES, Op, Order, Predicate, Type, Unary, Value, Values};
 
 use super::Lowering;
 use crate::Rewrite;
@@ -137,9 +137,25 @@ fn share_in_steps(r: &mut Lowering, size: Value, task: Value, tasks: Value, step
     Span { start, end: r.min(end, size) }
 }
 
-/// A task's range on each axis. One axis is cut: the first that is long enough to share evenly, or else the longest.
-/// If vectors run along the last one, it counts in vectors.
+/// A task's range on each axis. The first axis is cut as far as it divides evenly, so that one op after another gives
+/// the same part of a batch to the same thread. Each part is then cut along one axis.
 pub fn share_of_axes(r: &mut Lowering, sizes: &[Value], has_vectors: bool, task: Value, tasks: Value) -> Vec<Span> {
+    let (&[first, _, ..], false) = (sizes, r.const_int(tasks) == Some(1)) else {
+        return cut_one_axis(r, sizes, has_vectors, task, tasks);
+    };
+    let either = r.or(first, tasks);
+    let halvings = r.unary(Unary::TrailingZeros, either);
+    let [length, part_tasks] = [first, tasks].map(|count| r.binary(Binary::ShrU, count, halvings));
+    let [part, part_task] = [Binary::DivU, Binary::RemU].map(|op| r.binary(op, task, part_tasks));
+    let mut spans = cut_one_axis(r, &[&[length], &sizes[1..]].concat(), has_vectors, part_task, part_tasks);
+    let start = r.mul(part, length);
+    spans[0] = Span { start: r.add(start, spans[0].start), end: r.add(start, spans[0].end) };
+    spans
+}
+
+/// Cuts the first that is long enough to share evenly, or else the longest.
+/// If vectors run along the last one, it counts in vectors.
+fn cut_one_axis(r: &mut Lowering, sizes: &[Value], has_vectors: bool, task: Value, tasks: Value) -> Vec<Span> {
     let [zero, single, last_step] =
         [0, 1, if has_vectors { VECTOR_ELEMENTS } else { 1 }].map(|constant| r.index(constant));
     let Some((&last, others)) = sizes.split_last() else { return Vec::new() };
