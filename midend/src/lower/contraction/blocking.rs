@@ -91,14 +91,13 @@ impl Blocking {
         let padded_steps = r.add_const(even_steps, 15);
         let whole_vectors = r.and(padded_steps, mask);
 
-        let strips = r.mul(batches, panel_groups);
-        let own_rows = r.mul_const(sharers, OWN_ROWS);
-        let prefers_rows = if product.weights.is_some() && r.const_int(batches) == Some(1) {
-            r.compare(Predicate::LeS, own_rows, rows)
-        } else {
-            r.bool(false)
-        };
-        let block_rows = block_rows(r, rows, most_rows, strips, sharers, prefers_rows);
+        let is_cut = cuts_rows(r, product, [batches, panel_groups], sharers);
+        let multiple = r.select(is_cut, sharers, single);
+        // Full and short tiles cover any even count exactly.
+        let two = r.index(2);
+        let (pairs, most_pairs) = (r.div_ceil(rows, two), r.binary(Binary::DivU, most_rows, two));
+        let block_pairs = even_pieces(r, pairs, most_pairs, multiple);
+        let block_rows = r.mul(block_pairs, two);
         let tiles = r.div_ceil(block_rows, tile_rows);
         let tiled_rows = r.mul(tiles, tile_rows);
         let (keeps_sums, all_rows) = (r.compare(Predicate::LtS, single, passes), r.mul(tiled_rows, group_panels));
@@ -127,16 +126,26 @@ fn even_pieces(r: &mut Lowering, size: Value, most: Value, multiple: Value) -> V
     r.div_ceil(size, pieces)
 }
 
-/// Rows are cut evenly among the threads if that is preferred, or if the strips of columns alone can't be.
-fn block_rows(r: &mut Lowering, rows: Value, most: Value, strips: Value, sharers: Value, is_preferred: Value) -> Value {
-    let [zero, single, two] = [0, 1, 2].map(|constant| r.index(constant));
-    let (left_over, plenty) = (r.binary(Binary::RemU, strips, sharers), r.mul_const(sharers, 16));
-    let (is_uneven, is_few) = (r.compare(Predicate::Ne, left_over, zero), r.compare(Predicate::LtS, strips, plenty));
-    let is_needed = r.and(is_uneven, is_few);
-    let is_cut = r.or(is_needed, is_preferred);
-    let multiple = r.select(is_cut, sharers, single);
-    // Full and short tiles cover any even count exactly.
-    let (pairs, most_pairs) = (r.div_ceil(rows, two), r.binary(Binary::DivU, most, two));
-    let block_pairs = even_pieces(r, pairs, most_pairs, multiple);
-    r.mul(block_pairs, two)
+/// Whether to share rows among the threads: if each gets enough of them, or if columns can't be shared evenly.
+fn cuts_rows(r: &mut Lowering, product: &Contraction, [batches, groups]: [Value; 2], sharers: Value) -> Value {
+    let (zero, strips, plenty) = (r.index(0), r.mul(batches, groups), r.mul_const(sharers, 16));
+    let [odd_batches, odd_strips] = [batches, strips].map(|count| {
+        let left_over = r.binary(Binary::RemU, count, sharers);
+        r.compare(Predicate::Ne, left_over, zero)
+    });
+    let (width, half) = (r.index(product.tile.panel as i64), r.index(product.tile.panel as i64 / 2));
+    let last_column = r.add_const(product.columns, -1);
+    let last_lane = r.binary(Binary::RemU, last_column, width);
+    let (ends_short, is_few) = (r.compare(Predicate::LtS, last_lane, half), r.compare(Predicate::LtS, strips, plenty));
+    let is_uneven = r.or(odd_strips, ends_short);
+    let is_needed = [odd_batches, is_few].into_iter().fold(is_uneven, |all, condition| r.and(all, condition));
+    if product.weights.is_none() || r.const_int(batches) != Some(1) {
+        // A few rows are one tile, and cutting them would only read the right factor again.
+        let tile_rows = r.index(TILE);
+        let has_tiles = r.compare(Predicate::LtS, tile_rows, product.rows);
+        return r.and(is_needed, has_tiles);
+    }
+    let own_rows = r.mul_const(sharers, OWN_ROWS);
+    let has_enough = r.compare(Predicate::LeS, own_rows, product.rows);
+    r.or(is_needed, has_enough)
 }
