@@ -1,7 +1,7 @@
 //! Lowers `Compact` to two passes: count what each task keeps, then write it to a result of exactly that size.
 
 use isobit_ir::symbolic::Poly;
-use isobit_ir::{Binary, Cast, Effect, Inst, LoopKind, Op, Scalar, Value};
+use isobit_ir::{Binary, Cast, Inst, LoopKind, Op, Scalar, Value};
 
 use super::Lowering;
 use super::place::Place;
@@ -17,13 +17,11 @@ pub fn lower(r: &mut Lowering, inst: Inst) -> Vec<Place> {
     let (tasks, keep) = (task_count(r, inst, length), old.body_of(inst).yields[0]);
     let flags = is_costly(r, inst, keep).then(|| {
         r.count(Rewrite::StoreFlags);
-        let (flags, insts) = (r.alloc(Scalar::I1, &[length]), slice(old, &r.state.uses, inst, keep));
+        let flags = r.alloc(Scalar::I1, &[length]);
         run_tasks(r, tasks, |r, task| {
             let span = share(r, length, task, tasks);
             r.each(LoopKind::Independent, span, |r, index| {
-                r.bind(&old.body_of(inst).params, &[index]);
-                r.insts(&insts);
-                let flag = r.get(keep);
+                let flag = r.body(inst, &[index])[0];
                 r.store(flags, index, flag);
             });
         });
@@ -58,10 +56,8 @@ fn is_costly(r: &Lowering, inst: Inst, keep: Value) -> bool {
             Poly::of(old, *last).atoms().any(|atom| atom != index && r.state.uses.is_inside(old, atom, inst));
         is_gathered || outer.iter().any(|&at| r.state.uses.is_inside(old, at, inst))
     };
-    // The flag's reads may lean on checks, which are no part of its slice.
-    old.effect(inst) == Effect::Pure
-        && (insts.iter().any(is_scattered)
-            || insts.iter().map(|&inner| op_cost(old, &old[inner])).sum::<u32>() > MAX_REPEATED_COST)
+    insts.iter().any(is_scattered)
+        || insts.iter().map(|&inner| op_cost(old, &old[inner])).sum::<u32>() > MAX_REPEATED_COST
 }
 
 /// Writes one element to each buffer if `keep` holds, and gives the next free place. In a loop that carries the
