@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use isobit_ir::{Data, Diagnostic, FuncId, Inst, InstData, MAX_CALL_DEPTH, Module, Op, RegionData, Report};
+use isobit_ir::{
+    Data, Diagnostic, FuncId, Inst, InstData, MAX_CALL_DEPTH, Module, Op, Region, RegionData, Report, Values,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::outline::{Outline, Shape, outline};
@@ -25,9 +27,11 @@ pub struct Plan<'m> {
     pub launches: Vec<Launch>,
     /// The launch of each `Parallel`.
     pub parallels: FxHashMap<(FuncId, Inst), LaunchId>,
-    /// The launches that make up each function that was cut into segments.
+    /// The launches that make up each function, or none if it was left whole.
     pub segments: FxHashMap<FuncId, Vec<LaunchId>>,
     pub polled_loops: FxHashSet<(FuncId, Inst)>,
+    /// The launch of each long body of a loop or a branch.
+    pub long_regions: FxHashMap<(FuncId, Region), LaunchId>,
     pub constants: Vec<&'m Data>,
     pub constant_numbers: FxHashMap<&'m Data, usize>,
     /// What to report for each op that can fail.
@@ -54,9 +58,11 @@ pub enum Role {
     Task(LaunchId),
 }
 
-/// One use of a task: the body of a `Parallel`, or a segment.
+/// One use of a task: the body of a `Parallel`, a segment, or a long region.
 pub struct Launch {
     pub body: RegionData,
+    /// The launches that make up the body, if it was cut.
+    pub segments: Vec<LaunchId>,
     pub routine: RoutineId,
     pub outline: Outline,
     /// The sites inside it. Its routine may be shared, so it is told the first one.
@@ -74,6 +80,7 @@ impl<'m> Plan<'m> {
             parallels: FxHashMap::default(),
             segments: FxHashMap::default(),
             polled_loops: FxHashSet::default(),
+            long_regions: FxHashMap::default(),
             constants: Vec::new(),
             constant_numbers: FxHashMap::default(),
             sites: Vec::new(),
@@ -131,19 +138,46 @@ impl Planner<'_> {
     fn visit_function(&mut self, func: FuncId) -> Result<usize, Report> {
         let function = &self.plan.module.functions[func];
         self.plan.polled_loops.extend(polls::polled_loops(function).into_iter().map(|inst| (func, inst)));
-        let segments = segments::cut(function);
-        if segments.is_empty() {
-            return self.visit(func, &function[function.body]);
-        }
-        let launches: Vec<_> =
-            segments.into_iter().map(|body| self.add_launch(func, body)).collect::<Result<_, _>>()?;
-        let size = launches.iter().map(|&launch| self.plan.launches[launch].outline.inputs.len()).sum();
+        let (body, may_cut) = (&function[function.body], function.signature.is_some());
+        let pieces = if may_cut { segments::cut(function, body) } else { Vec::new() };
+        let (size, launches) = self.visit_body(func, body, pieces, may_cut)?;
         self.plan.segments.insert(func, launches);
         Ok(size)
     }
 
+    /// Gives the size of a routine, and the launches of the `segments` that it was cut into.
+    fn visit_body(
+        &mut self,
+        func: FuncId,
+        body: &RegionData,
+        segments: Vec<RegionData>,
+        may_cut: bool,
+    ) -> Result<(usize, Vec<LaunchId>), Report> {
+        if segments.is_empty() {
+            return Ok((self.visit(func, body, may_cut)?, Vec::new()));
+        }
+        let launches = segments.into_iter().map(|body| self.add_launch(func, body, Vec::new(), may_cut));
+        let launches: Vec<_> = launches.collect::<Result<_, _>>()?;
+        Ok((launches.iter().map(|&launch| self.plan.launches[launch].outline.inputs.len()).sum(), launches))
+    }
+
+    /// A long region becomes a routine, since one that only calls segments is not optimized and the code around it is.
+    fn visit_inner(&mut self, func: FuncId, region: Region, may_cut: bool) -> Result<usize, Report> {
+        let function = &self.plan.module.functions[func];
+        let body = &function[region];
+        let is_long = may_cut && segments::is_worth_cutting(function, body);
+        let pieces = if is_long { segments::cut(function, body) } else { Vec::new() };
+        if pieces.is_empty() {
+            return self.visit(func, body, may_cut);
+        }
+        // Its parameters are inputs like any other.
+        let launch = self.add_launch(func, RegionData { params: Values::new(), ..body.clone() }, pieces, may_cut)?;
+        self.plan.long_regions.insert((func, region), launch);
+        Ok(self.plan.launches[launch].outline.inputs.len())
+    }
+
     /// Gives the size of `region`.
-    fn visit(&mut self, func: FuncId, region: &RegionData) -> Result<usize, Report> {
+    fn visit(&mut self, func: FuncId, region: &RegionData, may_cut: bool) -> Result<usize, Report> {
         let module = self.plan.module;
         let function = &module.functions[func];
         let mut size = 0;
@@ -168,13 +202,13 @@ impl Planner<'_> {
                     });
                 }
                 Op::Parallel => {
-                    let launch = self.add_launch(func, function.body_of(inst).clone())?;
+                    let launch = self.add_launch(func, function.body_of(inst).clone(), Vec::new(), false)?;
                     self.plan.parallels.insert((func, inst), launch);
                     size += self.plan.launches[launch].outline.inputs.len();
                 }
                 _ => {
                     for &inner in &data.regions {
-                        size += self.visit(func, &function[inner])?;
+                        size += self.visit_inner(func, inner, may_cut)?;
                     }
                 }
             }
@@ -182,16 +216,22 @@ impl Planner<'_> {
         Ok(size)
     }
 
-    fn add_launch(&mut self, func: FuncId, body: RegionData) -> Result<LaunchId, Report> {
+    fn add_launch(
+        &mut self,
+        func: FuncId,
+        body: RegionData,
+        segments: Vec<RegionData>,
+        may_cut: bool,
+    ) -> Result<LaunchId, Report> {
         let first_site = self.plan.sites.len();
-        let size = self.visit(func, &body)?;
+        let (size, segments) = self.visit_body(func, &body, segments, may_cut)?;
         let (outline, shape) = outline(&self.plan.module.functions[func], &body);
         let launch = self.plan.launches.len();
         let routine = *self.shapes.entry(shape).or_insert_with(|| {
             self.plan.routines.push(Routine { func, role: Role::Task(launch), size: size + outline.inputs.len() });
             self.plan.routines.len() - 1
         });
-        self.plan.launches.push(Launch { body, routine, outline, sites: first_site..self.plan.sites.len() });
+        self.plan.launches.push(Launch { body, segments, routine, outline, sites: first_site..self.plan.sites.len() });
         Ok(launch)
     }
 }

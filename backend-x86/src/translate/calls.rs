@@ -11,13 +11,13 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use inkwell::{GlobalVisibility, IntPredicate};
-use isobit_ir::{FuncId, Inst, MAX_CALL_DEPTH, Op, Scalar, Type};
+use isobit_ir::{FuncId, Inst, MAX_CALL_DEPTH, Op, Region, RegionData, Scalar, Type};
 use isobit_runtime::abi::{ISOBIT_OK, isobit_context};
 
 use super::{Translator, part_types};
 use crate::Target;
 use crate::llvm::{Opcode, Ty, Val, function_type, lanes_of, llvm_type, result_of};
-use crate::plan::{Launch, Plan, Role, RoutineId};
+use crate::plan::{Launch, LaunchId, Plan, Role, RoutineId};
 
 pub const WHOLE_FUNCTION: AttributeLoc = AttributeLoc::Function;
 
@@ -106,7 +106,7 @@ impl<'c> Translator<'c, '_> {
             // An owner that was left out is never looked at.
             self.bind_parts(&[input], parts.by_ref().take(outline.parts_of(input)).chain([emit.null()]).collect());
         }
-        self.write_record(emit.param(1), INPUTS, &self.region(&launch.body, vec![emit.param(2)]));
+        self.write_record(emit.param(1), INPUTS, &self.body(&launch.body, &launch.segments, vec![emit.param(2)]));
         emit.ret(ISOBIT_OK);
     }
 
@@ -134,8 +134,31 @@ impl<'c> Translator<'c, '_> {
 
     /// Like [`Translator::region`], for the function's own.
     pub(super) fn function_body(&self, params: Vec<Val<'c>>) -> Vec<Val<'c>> {
-        let (emit, body) = (&self.emit, &self.func[self.func.body]);
-        let Some(segments) = self.plan.segments.get(&self.func_id) else { return self.region(body, params) };
+        self.body(&self.func[self.func.body], &self.plan.segments[&self.func_id], params)
+    }
+
+    /// Like [`Translator::region`], for that of a loop or a branch.
+    pub(super) fn inner_region(&self, region: Region, params: Vec<Val<'c>>) -> Vec<Val<'c>> {
+        let Some(&launch) = self.plan.long_regions.get(&(self.func_id, region)) else {
+            return self.region(&self.func[region], params);
+        };
+        self.bind_parts(&self.func[region].params, params);
+        self.run_for_results(&self.plan.launches[launch])
+    }
+
+    fn run_for_results(&self, launch: &Launch) -> Vec<Val<'c>> {
+        let types = part_types(self.emit.context, self.target, self.func, &launch.body.yields);
+        let record = self.scratch_record(INPUTS, types.iter().copied());
+        self.pass_on_failure(self.run_once(launch, self.task_record(launch)));
+        self.read_record(record, INPUTS, &types)
+    }
+
+    /// All of a routine, which is calls of its segments if it has any.
+    fn body(&self, body: &RegionData, segments: &[LaunchId], params: Vec<Val<'c>>) -> Vec<Val<'c>> {
+        let emit = &self.emit;
+        if segments.is_empty() {
+            return self.region(body, params);
+        }
         // What is left only hands values on, and optimizing it would take time that grows with its square.
         for flag in ["noinline", "optnone"] {
             emit.function.add_attribute(WHOLE_FUNCTION, flag_attribute(emit.context, flag));
@@ -146,10 +169,7 @@ impl<'c> Translator<'c, '_> {
             .filter(|&&inst| matches!(self.func[inst].op, Op::StackAlloc(_)))
             .for_each(|&inst| self.inst(inst));
         for launch in segments.iter().map(|&launch| &self.plan.launches[launch]) {
-            let types = part_types(emit.context, self.target, self.func, &launch.body.yields);
-            let record = self.scratch_record(INPUTS, types.iter().copied());
-            self.pass_on_failure(self.run_once(launch, self.task_record(launch)));
-            self.bind_parts(&launch.body.yields, self.read_record(record, INPUTS, &types));
+            self.bind_parts(&launch.body.yields, self.run_for_results(launch));
         }
         self.parts(&body.yields)
     }

@@ -11,7 +11,7 @@ use crate::llvm::Val;
 
 impl<'c> Translator<'c, '_> {
     pub(super) fn if_else(&self, inst: &InstData) -> Vec<Val<'c>> {
-        let arm = |position: usize| self.region(&self.func[inst.regions[position]], Vec::new());
+        let arm = |position: usize| self.inner_region(inst.regions[position], Vec::new());
         let (condition, block) = (self.value(inst.operands[0]), self.emit.current_block());
         let results = self.emit.choose(condition, || arm(0), || arm(1));
         // Math functions call `libm` for rare arguments. The other path should not give up registers for that.
@@ -28,7 +28,7 @@ impl<'c> Translator<'c, '_> {
             if self.plan.polled_loops.contains(&(self.func_id, id)) {
                 self.fail_if_interrupted();
             }
-            self.region(&self.func[inst.regions[0]], [vec![index], carried].concat())
+            self.inner_region(inst.regions[0], [vec![index], carried].concat())
         })
     }
 
@@ -38,12 +38,12 @@ impl<'c> Translator<'c, '_> {
         let before = emit.edge(self.parts(&inst.operands));
         emit.jump(top);
         let carried = emit.enter_with(top, &before);
-        let mut results = self.region(&self.func[inst.regions[0]], carried.values());
+        let mut results = self.inner_region(inst.regions[0], carried.values());
         emit.branch(results.remove(0), body, end);
 
         emit.enter(body);
         self.fail_if_interrupted();
-        carried.add(&emit.edge(self.region(&self.func[inst.regions[1]], results.clone())));
+        carried.add(&emit.edge(self.inner_region(inst.regions[1], results.clone())));
         emit.jump(top);
         emit.enter(end);
         results
