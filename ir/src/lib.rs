@@ -8,6 +8,7 @@ mod diagnostic;
 mod function;
 pub mod math;
 mod minifloat;
+pub mod nesting;
 mod op;
 mod print;
 pub mod scalar;

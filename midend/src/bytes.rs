@@ -3,13 +3,13 @@
 //! One factor is taken as unsigned and the other as signed, by flipping the top bit where need be. That and the zero
 //! points are made up for afterwards: `Σ (a - p)(b - q) = Σ ab - q Σ a - p Σ b + n p q`.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Binary, Cast, Data, Effect, Inst, LoopKind, Module, Op, Order, Predicate, Scalar, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::contraction::{Axis, Chain};
 use crate::analysis::{Uses, has_contraction, loop_axes, slice};
 use crate::array::{Array, moved_last};
-use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 

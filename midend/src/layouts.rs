@@ -1,5 +1,6 @@
 //! Keeps the columns of a contraction, such as a convolution's channels, as the last axis of the tensors after it.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Inst, Module, Op, Value, Values};
 use rustc_hash::FxHashMap;
@@ -7,7 +8,6 @@ use rustc_hash::FxHashMap;
 use crate::analysis::contraction::Shape;
 use crate::analysis::{Uses, has_contraction, has_loop};
 use crate::array::{Array, moved_last};
-use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 

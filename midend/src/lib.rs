@@ -13,7 +13,6 @@ mod helpers;
 mod idioms;
 mod layouts;
 mod lower;
-mod nesting;
 mod ownership;
 pub mod profile;
 mod reductions;

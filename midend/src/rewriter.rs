@@ -6,10 +6,10 @@
 use std::ops::{Deref, DerefMut};
 
 use cranelift_entity::SecondaryMap;
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Builder, Function, Inst, Module, Op, Region, Type, Value, Values};
 
 use crate::dead_code::remove_dead_code;
-use crate::nesting::{Nesting, Span};
 use crate::{Context, Rewrite};
 
 /// Gives the new values for an old instruction's results, or `None` to have it copied. A rule that gives no values

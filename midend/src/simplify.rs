@@ -1,9 +1,9 @@
 //! Folds what the builder can, and removes tensor ops that move no element.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Binary, Effect, Inst, Module, Op, Scalar, Type, Value, Values};
 
 use crate::analysis::{Origin, SizeOrigins, User, Uses, loop_axes};
-use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 

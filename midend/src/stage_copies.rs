@@ -3,13 +3,13 @@
 //! This is not part of the pipeline, since caches make it a loss on a CPU outside contractions. It stands for
 //! mlir-opt's `-affine-data-copy-generate`.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Effect, Inst, LoopKind, Module, Op, Predicate, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::Context;
 use crate::analysis::memory::{accesses, may_conflict};
 use crate::analysis::{Uses, slice};
-use crate::nesting::{Nesting, Span};
 use crate::rewriter::{Rewriter, rebuild_each};
 
 struct State {

@@ -1,11 +1,11 @@
 //! Writes out short loops and small row-local tensors as scalar code, which then vectorizes across the rows.
 
 use cranelift_entity::EntitySet;
+use isobit_ir::nesting::one;
 use isobit_ir::{Function, Inst, Module, Op, Order, Predicate, REDUCTION_LANES, Type, Value, Values};
 
 use crate::analysis::contraction::Shape;
 use crate::analysis::{Uses, has_loop, is_loop, loop_axes, region_cost};
-use crate::nesting::one;
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 

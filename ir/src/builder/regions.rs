@@ -4,6 +4,7 @@
 use smallvec::SmallVec;
 
 use super::{Builder, Scope};
+use crate::nesting::Nesting;
 use crate::{Binary, Location, LoopKind, Op, Order, Region, RegionData, Type, Value, Values};
 
 /// An op whose regions are being built.
@@ -147,33 +148,28 @@ impl Builder {
         }
     }
 
-    /// An op with one region, built by `body` from its parameters.
+    /// [`Nesting::nest`], for a plain builder.
     pub fn with_region(
-        &mut self,
+        mut self: &mut Self,
         op: Op,
         operands: &[Value],
         body: impl FnOnce(&mut Builder, &[Value]) -> Values,
     ) -> Values {
-        let pending = self.begin(op, operands);
-        let yields = body(self, &pending.params);
-        self.finish(pending, &yields)
+        Nesting::nest(&mut self, op, operands, |b, params| body(b, params))
     }
 
-    /// Builds only one arm if the condition is known.
+    /// [`Nesting::branch`], with a closure for each arm.
     pub fn if_else(
-        &mut self,
+        mut self: &mut Self,
         condition: Value,
         then: impl FnOnce(&mut Builder) -> Values,
         otherwise: impl FnOnce(&mut Builder) -> Values,
     ) -> Values {
-        if let Some(bits) = self.const_bits(self.resolve(condition)) {
-            return if bits == 1 { then(self) } else { otherwise(self) };
-        }
-        let mut pending = self.begin(Op::If, &[condition]);
-        let yields = then(self);
-        self.next_region(&mut pending, &yields);
-        let yields = otherwise(self);
-        self.finish(pending, &yields)
+        let (mut then, mut otherwise) = (Some(then), Some(otherwise));
+        Nesting::branch(&mut self, condition, |b, holds| {
+            let yields = if holds { then.take().map(|arm| arm(b)) } else { otherwise.take().map(|arm| arm(b)) };
+            yields.expect("each arm is built once")
+        })
     }
 
     /// A sequential loop in steps of 1. `body` gets the index and the carried values.

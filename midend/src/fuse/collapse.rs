@@ -1,10 +1,10 @@
 //! Merges neighbouring axes that a `Generate` only ever walks together, so that its loops are fewer and longer.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Function, Inst, Module, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Paddings, User, Uses};
-use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 

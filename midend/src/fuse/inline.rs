@@ -1,12 +1,12 @@
 //! Replaces reads of a `Generate` by its body, where that saves more memory traffic than it repeats work.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use isobit_ir::nesting::one;
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Binary, Effect, Function, Inst, Module, Op, Value, Values};
 
 use crate::analysis::contraction::is_constant;
 use crate::analysis::{Uses, has_contraction, has_loop, loop_axes, region_cost, storage};
-use crate::nesting::one;
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 

@@ -1,11 +1,11 @@
 //! Groups tensor ops that work row by row into one kernel: a `Generate` over the shared leading axes, whose body runs
 //! each op on one row. What the ops pass among themselves then stays in the cache.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Effect, Function, Inst, Module, Op, Predicate, Region, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{User, Uses, has_contraction, region_cost};
-use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::unroll::MAX_TRIPS;
 use crate::{Context, Rewrite};

@@ -3,13 +3,13 @@
 //! That is attention, however it is spelled. Whole rows of scores stay in the cache, so memory is linear in the
 //! length of the sequence, and no sum changes its order as it would in an online softmax.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Binary, Effect, Function, Inst, Module, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::contraction::Shape;
 use crate::analysis::{User, Uses, has_contraction};
 use crate::lower::TILE_ROWS;
-use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 

@@ -3,10 +3,10 @@
 //! Nothing here matches the arithmetic between the two. The scatter's body is built under the assumptions "the flag
 //! is set and the count is `p + 1`" and "the flag is clear", and the builder's folding shows what it then does.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Binary, Cast, Function, Inst, MAX_SIZE, Module, Op, Predicate, Type, Value, Values};
 
 use crate::analysis::{Uses, has_loop};
-use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 

@@ -1,11 +1,11 @@
 //! Checks a loop's indices once, at both of its ends.
 
+use isobit_ir::nesting::Nesting;
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Inst, MAX_SIZE, Op, Predicate, Value, Values};
 
 use crate::Rewrite;
 use crate::analysis::Uses;
-use crate::nesting::Nesting;
 use crate::rewriter::Rewriter;
 
 /// Exact: an index that moves in steps of 1 from one valid place to another is valid in between, and a loop that

@@ -1,11 +1,11 @@
 //! Turns a loop that writes at a running count, when a condition holds, into a `Compact`.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Binary, Cast, Effect, Function, Inst, Op, Predicate, Type, Value, Values};
 
 use crate::Rewrite;
 use crate::analysis::{Uses, slice};
-use crate::nesting::{Nesting, one};
 use crate::rewriter::Rewriter;
 
 /// `if keep { check count < size; tensor[count] = element; .. }`, and the count goes up by `keep`.

@@ -1,13 +1,13 @@
 //! Turns a loop that writes element `i` of its tensors in iteration `i` into a `Scan`, or into a `Generate` if no
 //! iteration needs another.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Binary, Effect, Function, Inst, Op, Predicate, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::Rewrite;
 use crate::analysis::{User, Uses};
-use crate::nesting::{Nesting, one};
 use crate::rewriter::Rewriter;
 
 /// What an instruction that touches a carried tensor does, and the tensor's slot.

@@ -3,16 +3,17 @@
 //! Where order does not matter and updates far outnumber elements, each task takes a share of the updates into a copy
 //! of its own. Costly updates are computed in vectors, a chunk at a time, and then applied one by one.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Binary, Effect, Inst, LoopKind, Op, Predicate, Scalar, Type, Value, Values};
 
 use super::nest::{Axis, axes_of, emit_loops, levels};
 use super::place::{Place, clone_of, define, fill};
+use super::shares::share;
 use super::sifting::CHUNK;
-use super::tasks::{one_per_thread, run_tasks, share, tasks_for};
+use super::tasks::{one_per_thread, run_tasks, tasks_for};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
 use crate::analysis::{User, has_loop, op_cost, storage};
-use crate::nesting::{Nesting, Span};
 
 /// Updates per element and task that repay making a copy and merging it.
 const MIN_UPDATES: i64 = 2;

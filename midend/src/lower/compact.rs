@@ -1,14 +1,15 @@
 //! Lowers `Compact` to two passes: count what each task keeps, then write it to a result of exactly that size.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Binary, Cast, Inst, LoopKind, Op, Scalar, Value};
 
 use super::Lowering;
 use super::place::Place;
-use super::tasks::{Running, run_tasks, share, task_count};
+use super::shares::share;
+use super::tasks::{Running, run_tasks, task_count};
 use crate::Rewrite;
 use crate::analysis::{op_cost, slice};
-use crate::nesting::{Nesting, one};
 
 const MAX_REPEATED_COST: u32 = 10;
 

@@ -11,10 +11,12 @@ mod padding;
 mod place;
 mod scan;
 mod scatter;
+mod shares;
 mod sifting;
 mod tasks;
 
 pub use contraction::TILE_ROWS;
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Inst, LoopKind, Module, Op, Type, Value, Values, math};
 use place::{Place, clone_of, copy_elements, define, place, result_place};
 use rustc_hash::FxHashMap;
@@ -22,7 +24,6 @@ use rustc_hash::FxHashMap;
 use crate::Context;
 use crate::analysis::{Paddings, Uses};
 use crate::helpers::Helpers;
-use crate::nesting::{Nesting, one};
 use crate::rewriter::{Rewriter, rebuild_each};
 
 struct State<'a> {

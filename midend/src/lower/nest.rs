@@ -1,15 +1,16 @@
 //! The loop nest that every tensor op with several axes lowers to.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Binary, Effect, Inst, LoopKind, Op, Order, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::contraction::pack_outside_loop;
 use super::place::{allocate, is_movable, result_sizes};
-use super::tasks::{one_per_thread, run_tasks, share_of_axes, tasks_for, work};
+use super::shares::share_of_axes;
+use super::tasks::{one_per_thread, run_tasks, tasks_for, work};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
 use crate::analysis::{User, has_loop, loop_axes};
-use crate::nesting::{Nesting, Span};
 
 /// A task that repeats an ordered loop for a few columns shares cache lines with its neighbour, so it gets this many.
 const MIN_COLUMNS_PER_TASK: i64 = 32;

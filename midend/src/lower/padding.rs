@@ -1,12 +1,13 @@
 //! Puts a tensor in the middle of its padded copy, so that only the border is left to write.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Binary, LoopKind, Value, Values};
 
 use super::place::{Place, define, fill, result_sizes};
-use super::tasks::{one_per_thread, run_tasks, share, tasks_for};
+use super::shares::share;
+use super::tasks::{one_per_thread, run_tasks, tasks_for};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
-use crate::nesting::{Nesting, Span};
 
 /// A guess at what computing the inside takes.
 const WORK_PER_ELEMENT: i64 = 8;

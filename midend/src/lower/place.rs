@@ -1,10 +1,10 @@
 //! Where each tensor's elements are.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Builder, LoopKind, MAX_STACK_BYTES, Op, Type, Value, Values};
 
 use super::Lowering;
 use crate::analysis::User;
-use crate::nesting::{Nesting, Span};
 
 /// Dense, row-major elements from `offset` on.
 #[derive(Clone)]

@@ -1,14 +1,15 @@
 //! Lowers `Scan`.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Binary, Inst, LoopKind, Op, Value, Values};
 
 use super::Lowering;
 use super::nest::{axes_of, emit_nest};
 use super::place::{Place, result_place};
-use super::tasks::{Running, run_tasks, share, task_count};
+use super::shares::share;
+use super::tasks::{Running, run_tasks, task_count};
 use crate::Rewrite;
 use crate::analysis::region_cost;
-use crate::nesting::{Nesting, Span};
 
 const MAX_PEELED_COST: u32 = 64;
 

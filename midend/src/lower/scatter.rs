@@ -1,5 +1,6 @@
 //! Lowers `Scatter`.
 
+use isobit_ir::nesting::Nesting;
 use isobit_ir::{Inst, LoopKind};
 
 use super::Lowering;
@@ -8,7 +9,6 @@ use super::nest::{Innermost, axes_of, emit_nest};
 use super::place::{Place, clone_of};
 use super::sifting::Sifting;
 use crate::analysis::memory::tells_apart;
-use crate::nesting::Nesting;
 
 pub fn lower(r: &mut Lowering, inst: Inst, unique: bool) -> Place {
     let (old, body) = (r.old, r.old.body_of(inst));

@@ -3,17 +3,18 @@
 //! Each task owns a range of one axis of the tensor. It looks at a chunk of updates in vectors, keeps those that land
 //! in its range, and applies them in order. For single elements, sifting costs more than applying them all.
 
+use isobit_ir::nesting::{Nesting, Span, one};
 use isobit_ir::{Binary, Inst, LoopKind, MAX_STACK_BYTES, Op, Predicate, Scalar, Type, Value, Values};
 
 use super::compact::store_if;
 use super::nest::{Axis, emit_loops, levels, nest_tasks};
 use super::place::Place;
 use super::scatter::update;
-use super::tasks::{one_per_thread, run_tasks, share};
+use super::shares::share;
+use super::tasks::{one_per_thread, run_tasks};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
 use crate::analysis::has_loop;
-use crate::nesting::{Nesting, Span, one};
 
 /// One `i64` for each of this many updates fits on the stack.
 pub const CHUNK: i64 = (MAX_STACK_BYTES / 8) as i64;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use isobit_ir::nesting::one;
 use isobit_ir::{Binary, Effect, Function, Inst, InstData, LoopKind, Op, Region, Scalar, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::Instrumenter;
 use crate::analysis::{loop_axes, slice, storage};
-use crate::nesting::one;
 
 pub struct Work {
     pub bytes: Value,

@@ -1,11 +1,11 @@
 //! Integer division by what is not a constant, which vectors do slowly.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Binary, Op, Predicate, Scalar, Value};
 
 use super::forms::{Form, Forms, Stride};
 use super::lanes::Lanes;
 use crate::Rewrite;
-use crate::nesting::{Nesting, one};
 
 /// Consecutive numbers mostly lie between the same two multiples of a divisor, and one division serves them all.
 pub fn divides_once(forms: &Forms, dividend: Value, divisor: Value) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 
+use isobit_ir::nesting::{Nesting, Span, one};
 use isobit_ir::{Binary, Builder, Cast, Effect, Inst, Op, Predicate, Region, Scalar, Type, Unary, Value, Values};
 use rustc_hash::FxHashMap;
 
@@ -11,7 +12,6 @@ use super::forms::{Form, Stride, counted_flag};
 use super::plan::Plan;
 use super::reduce::in_sequence;
 use crate::Rewrite;
-use crate::nesting::{Nesting, Span, one};
 
 /// Uniform values, and the first lane of strided ones, are in the rewriter's own map.
 pub struct Lanes<'r, 'a> {

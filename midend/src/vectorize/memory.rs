@@ -1,5 +1,6 @@
 //! The vector forms of loads and stores.
 
+use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::{Inst, Op, Predicate, Scalar, Type, Value, Values};
 
 use super::forms::{Form, Stride};
@@ -7,7 +8,6 @@ use super::lanes::{Lanes, shuffle};
 use super::overshoot::overshoots;
 use super::plan::Plan;
 use crate::Rewrite;
-use crate::nesting::{Nesting, one};
 
 /// Up to this stride, whole vectors and shuffles beat a gather.
 pub const MAX_SHUFFLED_STRIDE: i64 = 8;

@@ -2,12 +2,12 @@
 //!
 //! A load has to wait until a masked store has reached the cache, which is most of the time that a short row takes.
 
+use isobit_ir::nesting::one;
 use isobit_ir::{Function, Inst, Op, Values};
 
 use super::Vectorizer;
 use crate::Rewrite;
 use crate::analysis::{User, Uses};
-use crate::nesting::one;
 
 /// The most lanes that a vector has.
 const ROOM: i64 = 64;

@@ -1,5 +1,6 @@
 //! Turns `Reduce` and `ArgMax` into loops: along the lanes of a vector, or one element at a time.
 
+use isobit_ir::nesting::{Nesting, Span, one};
 use isobit_ir::{
     Binary, Builder, Cast, Inst, LoopKind, Op, Predicate, REDUCTION_BLOCK, REDUCTION_LANES, Scalar, Type, Value, Values,
 };
@@ -10,7 +11,6 @@ use super::lanes::shuffle;
 use super::plan::{Plan, has_ordered_lanes};
 use super::strips::for_each_strip;
 use crate::Rewrite;
-use crate::nesting::{Nesting, Span, one};
 
 pub fn along_lanes(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
     let (old, body, extent) = (r.old, r.old.body_of(inst), r.operands(inst)[0]);

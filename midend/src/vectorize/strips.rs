@@ -1,12 +1,12 @@
 //! Cuts the vectorized loop into strips of one vector's lanes.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Inst, LoopKind, Op, Predicate, Value, Values};
 
 use super::Vectorizer;
 use super::lanes::Lanes;
 use super::plan::Plan;
 use crate::Rewrite;
-use crate::nesting::{Nesting, Span};
 
 pub fn vector_loop(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
     r.count(Rewrite::VectorLoop);

@@ -1,11 +1,11 @@
 //! The helpers that transpose a square in registers, and that move one between memory and a tile on the stack.
 
+use isobit_ir::nesting::Nesting;
 use isobit_ir::{Builder, FuncId, Op, Predicate, Scalar, Type, Value, Values};
 
 use super::lanes::shuffle;
 use crate::CACHE_LINE;
 use crate::helpers::Helpers;
-use crate::nesting::Nesting;
 
 const PREFETCHED_LINES: usize = 2;
 

@@ -4,6 +4,7 @@
 //! is moved between memory and a tile on the stack a row at a time and transposed in registers. That serves
 //! transposes, float scans along rows, and products of a matrix and a vector.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Function, Inst, LoopKind, Op, Predicate, Value, Values};
 
 use super::forms::{Form, Forms, Stride};
@@ -13,7 +14,6 @@ use super::tile::{Rows, Square};
 use crate::Rewrite;
 use crate::analysis::Uses;
 use crate::analysis::memory::may_conflict;
-use crate::nesting::{Nesting, Span};
 
 pub const MAX_TILE_LANES: usize = 16;
 /// In a shorter loop most of a tile would be empty.

@@ -13,18 +13,19 @@ mod sums;
 mod weights;
 
 use blocking::Blocking;
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Binary, Inst, LoopKind, Op, Predicate, Scalar, Type, Value, Values, VectorIsa};
 pub use kernel::TILE_ROWS;
 use kernel::Tile;
 pub use packing::pack_outside_loop;
 
 use super::place::{Place, fill, place};
-use super::tasks::{run_tasks, share, tasks_for, work};
+use super::shares::share;
+use super::tasks::{run_tasks, tasks_for, work};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
 use crate::analysis::contraction::{Axis, Shape, Widening, conversion};
 use crate::analysis::slice;
-use crate::nesting::{Nesting, Span};
 
 struct Contraction<'p> {
     inst: Inst,

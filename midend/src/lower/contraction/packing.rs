@@ -1,5 +1,6 @@
 //! Packs the right factor into panels at run time.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Inst, LoopKind, Op, Predicate, Value};
 
 use super::kernel::Tile;
@@ -9,7 +10,6 @@ use crate::analysis::contraction::{Shape, is_constant};
 use crate::analysis::slice;
 use crate::lower::Lowering;
 use crate::lower::place::fill;
-use crate::nesting::{Nesting, Span};
 
 /// Writes `steps` of one panel, a step after another, from `target` on. Zeros stand for the columns past the last.
 pub fn pack(

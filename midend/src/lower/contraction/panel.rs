@@ -1,5 +1,6 @@
 //! Runs the micro-kernel over one strip, with its panel of the right factor packed or read in place.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Binary, LoopKind, Op, Predicate, Value, Values};
 
@@ -9,7 +10,6 @@ use super::packing::pack;
 use super::{Chunk, Contraction, Strip, extent};
 use crate::lower::Lowering;
 use crate::lower::place::place;
-use crate::nesting::{Nesting, Span};
 
 /// So few rows left over are best taken with the tile before them, as two short tiles.
 const SPARE_ROWS: i64 = (2 * SHORT_TILE_ROWS - TILE_ROWS) as i64;

@@ -1,11 +1,11 @@
 //! Starts a chunk's sums, and puts the finished ones through the rest of the body.
 
+use isobit_ir::nesting::{Nesting, Span};
 use isobit_ir::{Inst, LoopKind, Op, Value};
 
 use super::{Chunk, Contraction, for_each_run, lanes};
 use crate::CACHE_LINE;
 use crate::lower::Lowering;
-use crate::nesting::{Nesting, Span};
 
 impl Contraction<'_> {
     /// Writes one row of starting values at `offset`, for all rows of `columns` to share.

@@ -2,9 +2,11 @@
 
 use std::ops::DerefMut;
 
-use isobit_ir::{Builder, LoopKind, Op, Predicate, Value, Values};
+use crate::{Builder, LoopKind, Op, Predicate, Value, Values};
 
+/// Each method hands `self` to the closures that build its regions.
 pub trait Nesting: DerefMut<Target = Builder> + Sized {
+    /// An op with one region, built by `body` from its parameters.
     fn nest(&mut self, op: Op, operands: &[Value], body: impl FnOnce(&mut Self, &[Value]) -> Values) -> Values {
         let pending = self.begin(op, operands);
         let yields = body(self, &pending.params);
@@ -33,6 +35,7 @@ pub trait Nesting: DerefMut<Target = Builder> + Sized {
         self.branch(condition, |this, holds| if holds { then(this) } else { otherwise.into() })
     }
 
+    /// An `If` without results or a second arm.
     fn when(&mut self, condition: Value, mut then: impl FnMut(&mut Self)) {
         self.when_else(condition, &[], |this| {
             then(this);
@@ -63,6 +66,7 @@ pub trait Nesting: DerefMut<Target = Builder> + Sized {
         })
     }
 
+    /// A loop in steps of 1. `body` gets the index and the carried values.
     fn carrying_loop(
         &mut self,
         kind: LoopKind,
@@ -74,6 +78,7 @@ pub trait Nesting: DerefMut<Target = Builder> + Sized {
         self.stepped_loop(kind, span, one, inits, body)
     }
 
+    /// A loop in steps of 1 that carries nothing.
     fn each(&mut self, kind: LoopKind, span: Span, body: impl FnOnce(&mut Self, Value)) {
         self.carrying_loop(kind, span, &[], |this, index, _| {
             body(this, index);
@@ -81,6 +86,7 @@ pub trait Nesting: DerefMut<Target = Builder> + Sized {
         });
     }
 
+    /// The condition that every size is above 0.
     fn all_positive(&mut self, sizes: &[Value]) -> Value {
         let (zero, always) = (self.index(0), self.bool(true));
         sizes.iter().fold(always, |all, &size| {
@@ -89,6 +95,7 @@ pub trait Nesting: DerefMut<Target = Builder> + Sized {
         })
     }
 
+    /// The span from 0.
     fn up_to(&mut self, end: Value) -> Span {
         Span { start: self.index(0), end }
     }
@@ -103,6 +110,7 @@ pub struct Span {
     pub end: Value,
 }
 
+/// A list of one value.
 pub fn one(value: Value) -> Values {
     Values::from_slice(&[value])
 }

@@ -1,12 +1,13 @@
-//! Gives the blocks of a long reduction to threads, and takes float minima and maxima on integer keys.
+//! Gives the blocks of a long reduction to threads.
 
-use isobit_ir::{
-    Binary, Cast, Effect, Inst, LoopKind, Module, Op, Order, Predicate, REDUCTION_BLOCK, Scalar, Value, Values,
-};
+mod columns;
+mod keys;
+
+use isobit_ir::nesting::{Nesting, one};
+use isobit_ir::{Binary, Inst, LoopKind, Module, Op, Order, Predicate, REDUCTION_BLOCK, Scalar, Value, Values};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Uses, has_loop, is_loop, slice};
-use crate::nesting::{Nesting, one};
+use crate::analysis::{Uses, has_loop};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
 
@@ -32,7 +33,7 @@ fn rule(r: &mut Splitter, inst: Inst) -> Option<Values> {
     let old = r.old;
     match old[inst].op {
         Op::Generate { rank: 1.. } if !r.computes_elements() => {
-            old.body_of(inst).insts.iter().for_each(|&inner| _ = split_columns(r, inst, inner));
+            old.body_of(inst).insts.iter().for_each(|&inner| _ = columns::split_columns(r, inst, inner));
             return None;
         }
         Op::Reduce(..) | Op::ArgMax => {}
@@ -66,40 +67,9 @@ type Element<'e> = &'e dyn Fn(&mut Splitter, Value) -> Value;
 
 fn combine(r: &mut Splitter, combiner: Binary, order: Order, ty: Scalar, extent: Value, element: Element) -> Value {
     match combiner.is_float() && combiner.is_associative() {
-        true => extreme_by_key(r, combiner, order, ty, extent, element),
+        true => keys::extreme_by_key(r, combiner, order, ty, extent, element),
         false => reduce(r, combiner, order, extent, element),
     }
-}
-
-/// Works out the blocks of a reduction down long columns before its `Generate`. A block of rows is one run of memory,
-/// and there may be too few columns to share among threads.
-fn split_columns(r: &mut Splitter, generate: Inst, inst: Inst) -> Option<()> {
-    let old = r.old;
-    let Op::Reduce(combiner, order @ Order::Blocks) = old[inst].op else { return None };
-    let (indices, result) = (&old.body_of(generate).params, old[inst].results[0]);
-    let mut inputs = slice(old, &r.state.uses, generate, result);
-    inputs.pop();
-    let is_plain = inputs.iter().all(|&input| !is_loop(&old[input]))
-        && old.effect(generate) == Effect::Pure
-        && !has_loop(old, old[inst].regions[0])
-        && !r.state.uses.is_inside(old, old[inst].operands[0], generate);
-    let extent =
-        is_plain.then(|| r.operands(inst)[0]).filter(|&extent| r.interval(extent).high > REDUCTION_BLOCK.into())?;
-    r.count(Rewrite::SplitColumns);
-    let (block_size, none, ty) = (r.index(REDUCTION_BLOCK), r.index(0), old.ty(result).element());
-    let (is_long, blocks) = (r.compare(Predicate::LtS, block_size, extent), r.div_ceil(extent, block_size));
-    let sizes = [&[r.select(is_long, blocks, none)], &r.operands(generate)[..indices.len()]].concat();
-    let partials = r.nest(Op::Generate { rank: sizes.len() as u8 }, &sizes, |r, at| {
-        r.bind(indices, &at[1..]);
-        r.insts(&inputs);
-        let (start, length) = block_range(r, extent, at[0]);
-        one(combine(r, combiner, order, ty, length, &|r, offset| {
-            let index = r.add(start, offset);
-            r.body(inst, &[index])[0]
-        }))
-    });
-    r.state.partials.insert(inst, (partials[0], is_long));
-    Some(())
 }
 
 /// Combines in sequence along the first axis.
@@ -164,43 +134,4 @@ fn arg_max(r: &mut Splitter, extent: Value, key: Element) -> Value {
     let best = r.nest(Op::ArgMax, &[blocks], |r, block| one(r.extract(winners[1], block)))[0];
     let is_any = r.compare(Predicate::LtS, zero, extent);
     r.when_else(is_any, &[zero], |r| one(r.extract(winners[0], &[best])))[0]
-}
-
-/// An exact float maximum takes several dependent instructions on x86; an integer one takes one.
-fn extreme_by_key(
-    r: &mut Splitter,
-    combiner: Binary,
-    order: Order,
-    ty: Scalar,
-    extent: Value,
-    element: Element,
-) -> Value {
-    r.count(Rewrite::ExtremeByKey);
-    let is_maximum = matches!(combiner, Binary::MaximumF | Binary::MaxNumF);
-    let nan_wins = matches!(combiner, Binary::MaximumF | Binary::MinimumF);
-    let (key_ty, key_combiner) = (ty.as_integer(), if is_maximum { Binary::MaxS } else { Binary::MinS });
-    let nan_key = r.int(key_ty, if is_maximum == nan_wins { key_ty.signed_max() } else { key_ty.signed_min() });
-    let key_of = |r: &mut Splitter, value: Value| {
-        let (bits, is_nan) = (r.cast(Cast::Bits, value, key_ty), r.compare(Predicate::UnorderedF, value, value));
-        let key = flip_negative(r, bits);
-        r.select(is_nan, nan_key, key)
-    };
-    let best = reduce(r, key_combiner, order, extent, &|r, index| {
-        let value = element(r, index);
-        key_of(r, value)
-    });
-    let identity = r.constant(ty, combiner.identity(ty).expect("it is a combiner"));
-    let identity = key_of(r, identity);
-    let best = r.binary(key_combiner, best, identity);
-    let bits = flip_negative(r, best);
-    r.cast(Cast::Bits, bits, ty)
-}
-
-/// Maps a float's bits to an integer of the same order, and back.
-fn flip_negative(r: &mut Splitter, bits: Value) -> Value {
-    let ty = r.ty(bits).element();
-    let (sign_place, magnitude) = (r.int(ty, i64::from(ty.bits()) - 1), r.int(ty, ty.signed_max()));
-    let sign = r.binary(Binary::ShrS, bits, sign_place);
-    let flips = r.and(sign, magnitude);
-    r.binary(Binary::Xor, bits, flips)
 }
