@@ -15,7 +15,7 @@ use crate::analysis::{User, has_loop, loop_axes};
 /// A task that repeats an ordered loop for a few columns shares cache lines with its neighbour, so it gets this many.
 const MIN_COLUMNS_PER_TASK: i64 = 32;
 
-/// Axes up to these sizes count as short: around a body with no loop, and around one with loops.
+/// Axes up to these sizes count as short: along vectors or around a body with no loop, and elsewhere.
 const MAX_WHOLE_AXIS: i64 = 128;
 const MAX_WHOLE_HEAVY_AXIS: i64 = 3;
 
@@ -83,10 +83,16 @@ fn is_vector_axis(r: &Lowering, inst: Inst, index: Value) -> bool {
 
 /// The short axes that are not cut into tasks while a longer one can be, so that their loops stay constant.
 fn kept_whole(r: &Lowering, inst: Inst, axes: &[Axis]) -> Values {
-    let limit = if has_loop(r.old, r.old[inst].regions[0]) { MAX_WHOLE_HEAVY_AXIS } else { MAX_WHOLE_AXIS };
-    let is_within = |axis: &Axis, limit: i64| r.const_int(axis.size).is_some_and(|size| size <= limit);
-    let has_long = axes.iter().any(|axis| axis.kind == LoopKind::Independent && !is_within(axis, limit));
-    axes.iter().filter(|axis| is_within(axis, if has_long { limit } else { 1 })).map(|axis| axis.index).collect()
+    let is_heavy = has_loop(r.old, r.old[inst].regions[0]);
+    let is_short = |axis: &Axis| {
+        let limit =
+            if is_heavy && !is_vector_axis(r, inst, axis.index) { MAX_WHOLE_HEAVY_AXIS } else { MAX_WHOLE_AXIS };
+        r.const_int(axis.size).is_some_and(|size| size <= limit)
+    };
+    let has_long = axes.iter().any(|axis| axis.kind == LoopKind::Independent && !is_short(axis));
+    let is_whole =
+        |axis: &&Axis| if has_long { is_short(axis) } else { r.const_int(axis.size).is_some_and(|size| size <= 1) };
+    axes.iter().filter(is_whole).map(|axis| axis.index).collect()
 }
 
 /// How many tasks the nest's work is worth.

@@ -27,7 +27,7 @@ pub struct Plan {
     pub forms: Forms,
     /// Whether whole vectors get a loop of their own, without masks. That doubles the code.
     pub has_unmasked_loop: bool,
-    /// In a body so long that the processor looks too few iterations ahead to keep memory busy, the accesses to prefetch.
+    /// The accesses to prefetch along their rows.
     pub prefetched: Vec<Inst>,
     /// The op that advances each carried value, which is a running total of something that does not depend on it.
     pub running_totals: FxHashMap<Inst, usize>,
@@ -113,13 +113,8 @@ impl<'a> Planner<'a> {
         if !has_ordered_lanes(&func[inst].op) {
             self.find_transposed(&mut plan, region);
         }
-        let gathers = func.contains(region, &|inner| {
-            inner.op == Op::Load
-                && matches!(Access::by_form(plan.forms.form(inner.operands[1])), Access::Indexed)
-                && !plan.forms.is_uniform(inner.operands[1])
-        });
-        if (region_cost(func, region) > SHORT_BODY || gathers) && !has_loop(func, region) {
-            plan.prefetched = streams(func, &self.uses, inst);
+        if !has_loop(func, region) {
+            plan.prefetched = streams(func, &self.uses, &plan.forms, inst, region_cost(func, region) > SHORT_BODY);
         }
         plan.lanes = self.lanes(inst, &plan);
         let cost = self.vector_cost(&plan, region)?;

@@ -3,10 +3,11 @@
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Function, Inst, Op, Predicate, Value};
 
-use super::forms::Form;
+use super::forms::{Form, Forms};
 use super::lanes::Lanes;
+use super::memory::Access;
 use crate::CACHE_LINE;
-use crate::analysis::{Uses, loop_axes};
+use crate::analysis::{Uses, loop_axes, slice};
 
 /// In bytes: how far ahead along a row, and the least step down a column that the processor does not follow.
 const DISTANCE: usize = 4096;
@@ -17,10 +18,18 @@ const ROWS_AHEAD: i64 = 24;
 const SHORT_COLUMN: i64 = 256;
 const STRIPS_AHEAD: usize = 2;
 
-/// One access of the loop's body for each run of memory that it walks. Left out are the task's own buffers, which are
-/// in the cache, and small constants.
-pub fn streams(func: &Function, uses: &Uses, loop_inst: Inst) -> Vec<Inst> {
+/// One access of the loop's body for each run of memory that it walks. Left out are those that are in the cache or
+/// soon end: the task's own buffers, small constants, a row that every trip of the loop around reads, and a row that
+/// an index picks. The processor keeps up with a short body's stores, and with its shuffled loads.
+pub fn streams(func: &Function, uses: &Uses, forms: &Forms, loop_inst: Inst, is_long: bool) -> Vec<Inst> {
     let task = uses.ancestors(loop_inst, func.body).find(|&around| func[around].op == Op::Parallel);
+    let outer_loop = uses.ancestors(loop_inst, func.body).find(|&around| matches!(func[around].op, Op::For(_)));
+    let is_picked = |atom: Value| {
+        outer_loop.is_some_and(|outer| {
+            uses.is_inside(func, atom, outer)
+                && slice(func, uses, outer, atom).iter().any(|&inst| func[inst].op == Op::Load)
+        })
+    };
     let mut found: Vec<(Inst, Poly)> = Vec::new();
     func.walk(func[loop_inst].regions[0], &mut |inst| {
         let (Op::Load | Op::Store, &[buffer, address, ..]) = (&func[inst].op, &func[inst].operands[..]) else { return };
@@ -29,13 +38,22 @@ pub fn streams(func: &Function, uses: &Uses, loop_inst: Inst) -> Vec<Inst> {
             Some((Op::StackAlloc(_), _)) => true,
             _ => task.is_some_and(|task| uses.is_inside(func, buffer, task)),
         };
+        let is_shuffled = matches!(Access::by_form(forms.form(address)), Access::Shuffled(_));
+        let is_repeated = outer_loop.is_some() && address == func.body_of(loop_inst).params[0];
         let address = Poly::of(func, address);
+        if is_cached
+            || is_repeated
+            || address.atoms().any(is_picked)
+            || !is_long && (is_shuffled || func[inst].op == Op::Store)
+        {
+            return;
+        }
         let is_beside = |(other, start): &(Inst, Poly)| {
             let distance = address.minus(start).and_then(|distance| distance.as_constant());
             func[*other].operands[0] == buffer
                 && distance.is_some_and(|distance| distance.unsigned_abs() < DISTANCE as u64)
         };
-        if !is_cached && !found.iter().any(is_beside) {
+        if !found.iter().any(is_beside) {
             found.push((inst, address));
         }
     });

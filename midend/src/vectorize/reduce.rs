@@ -12,25 +12,32 @@ use super::plan::{Plan, has_ordered_lanes};
 use super::strips::for_each_strip;
 use crate::Rewrite;
 
+/// Far below what an `i32` holds, so that tests reach a second block.
+const ARG_MAX_BLOCK: i64 = 1 << 13;
+
 pub fn along_lanes(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
     let (old, body, extent) = (r.old, r.old.body_of(inst), r.operands(inst)[0]);
     let (span, region, element) = (r.up_to(extent), old[inst].regions[0], old.ty(body.yields[0]).element());
     let ty = Type::Vector(element, plan.lanes as u8);
     let Op::Reduce(combiner, _) = old[inst].op else {
         r.count(Rewrite::VectorArgMax);
-        // Each lane remembers the strip of its best key; its own number is added at the end.
-        let inits = no_best(r, ty);
-        let best = for_each_strip(r, inst, plan, span, &inits, |lanes, best| {
-            let keys = lanes.region(region)[0];
-            let (keys, first) = (lanes.where_active(keys, inits[0]), lanes.r.get(body.params[0]));
-            better(lanes, best, keys, first)
-        });
-        let iota = r.op(Op::Iota, &[], ty.with_element(Scalar::I64));
-        let (indices, top) = (r.add(best[1], iota), tree(r, Binary::MaxS, best[0]));
-        let (tops, losers) = (r.splat(top, plan.lanes), identity(r, Binary::MinS, ty.with_element(Scalar::I64)));
-        let is_top = r.compare(Predicate::Eq, best[0], tops);
-        let candidates = r.select(is_top, indices, losers);
-        return one(tree(r, Binary::MinS, candidates));
+        return one(arg_max_by_blocks(r, extent, element.into(), |r, span| {
+            // Each lane remembers the strip of its best key; its own number is added at the end.
+            let inits = no_best(r, ty);
+            let best = for_each_strip(r, inst, plan, span, &inits, |lanes, best| {
+                let keys = lanes.region(region)[0];
+                let (keys, first) = (lanes.where_active(keys, inits[0]), lanes.r.get(body.params[0]));
+                let offset = lanes.sub(first, span.start);
+                better(lanes, best, keys, offset)
+            });
+            let offset_type = r.ty(best[1]);
+            let iota = r.op(Op::Iota, &[], offset_type);
+            let (offsets, top) = (r.add(best[1], iota), tree(r, Binary::MaxS, best[0]));
+            let (tops, losers) = (r.splat(top, plan.lanes), identity(r, Binary::MinS, offset_type));
+            let is_top = r.compare(Predicate::Eq, best[0], tops);
+            let candidates = r.select(is_top, offsets, losers);
+            Values::from_slice(&[top, tree(r, Binary::MinS, candidates)])
+        }));
     };
     r.count(Rewrite::VectorReduction);
     if let Some(flag) = counted_flag(old, body.yields[0]).filter(|_| combiner == Binary::Add) {
@@ -107,11 +114,13 @@ pub fn in_sequence<B: Nesting>(
     element: impl FnOnce(&mut B, Value) -> Value,
 ) -> Value {
     let Op::Reduce(combiner, _) = *op else {
-        let (span, inits) = (b.up_to(extent), no_best(b, ty));
-        return b.carrying_loop(LoopKind::Sequential, span, &inits, |b, index, best| {
-            let key = element(b, index);
-            better(b, best, key, index)
-        })[1];
+        return arg_max_by_blocks(b, extent, ty, |b, span| {
+            let inits = no_best(b, ty);
+            b.carrying_loop(LoopKind::Sequential, span, &inits, |b, index, best| {
+                let (key, offset) = (element(b, index), b.sub(index, span.start));
+                better(b, best, key, offset)
+            })
+        });
     };
     by_blocks(b, combiner, extent, ty, |b, span| {
         let init = identity(b, combiner, ty);
@@ -131,14 +140,41 @@ fn like(b: &mut Builder, scalar: Value, ty: Type) -> Value {
     if ty.is_vector() { b.splat(scalar, ty.lanes()) } else { scalar }
 }
 
-/// The key and index that an arg-max starts from.
-fn no_best(b: &mut Builder, key: Type) -> Values {
-    Values::from_slice(&[identity(b, Binary::MaxS, key), identity(b, Binary::Add, key.with_element(Scalar::I64))])
+/// The index of the first best key, where `block` gives a block's best key and its offset. Within a block, offsets
+/// are no wider than keys, so that they fill no more registers.
+fn arg_max_by_blocks<B: Nesting>(
+    b: &mut B,
+    extent: Value,
+    key: Type,
+    block: impl FnOnce(&mut B, Span) -> Values,
+) -> Value {
+    let (whole, index_type) = (b.up_to(extent), key.with_element(Scalar::I64));
+    let block_size = b.index(ARG_MAX_BLOCK);
+    if key.element() == Scalar::I64 || b.proves_at_most(extent, 0, block_size) {
+        let offset = block(b, whole)[1];
+        return b.cast(Cast::ExtU, offset, Scalar::I64);
+    }
+    let inits = [identity(b, Binary::MaxS, key), identity(b, Binary::Add, index_type)];
+    b.stepped_loop(LoopKind::Sequential, whole, block_size, &inits, |b, start, best| {
+        let limit = b.add(start, block_size);
+        let span = Span { start, end: b.min(limit, extent) };
+        let own = block(b, span);
+        let (offset, start) = (b.cast(Cast::ExtU, own[1], Scalar::I64), like(b, start, index_type));
+        let (is_better, index) = (b.compare(Predicate::LtS, best[0], own[0]), b.add(start, offset));
+        Values::from_slice(&[b.max(best[0], own[0]), b.select(is_better, index, best[1])])
+    })[1]
 }
 
-fn better(b: &mut Builder, best: &[Value], key: Value, index: Value) -> Values {
-    let (is_better, index) = (b.compare(Predicate::LtS, best[0], key), like(b, index, b.ty(key)));
-    Values::from_slice(&[b.max(best[0], key), b.select(is_better, index, best[1])])
+/// The key and offset that an arg-max starts from.
+fn no_best(b: &mut Builder, key: Type) -> Values {
+    let offset = if key.element() == Scalar::I64 { key } else { key.with_element(Scalar::I32) };
+    Values::from_slice(&[identity(b, Binary::MaxS, key), identity(b, Binary::Add, offset)])
+}
+
+fn better(b: &mut Builder, best: &[Value], key: Value, offset: Value) -> Values {
+    let offset = b.cast(Cast::Trunc, offset, b.ty(best[1]).element());
+    let (is_better, offset) = (b.compare(Predicate::LtS, best[0], key), like(b, offset, b.ty(key)));
+    Values::from_slice(&[b.max(best[0], key), b.select(is_better, offset, best[1])])
 }
 
 /// Combines the lower half of the lanes with the upper until one is left.
