@@ -38,7 +38,6 @@ def median_seconds(call: Callable[[], Any], budget_s: float) -> float:
 
 def worker(engine: str, work: Workload, threads: int, budget_s: float, folder: Path) -> None:
     """Print the seconds spent preparing, then a line per size; leave each first result in `folder`."""
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
     (folder / engine).mkdir()
     start = time.perf_counter()
     bind = ENGINES[engine](work, threads, folder / engine)
@@ -114,6 +113,8 @@ def main() -> int:
     for work in suite:
         export_if_missing(work)
 
+    # Workers inherit this. Set in a worker, it would miss the threads that importing NumPy starts.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])
     engines = options.engines.split(",")
     print(f"{'microseconds':42}" + "".join(f"{engine:>11}" for engine in engines) + "   best peer / isobit")
     rows, scores = {}, []
