@@ -14,6 +14,8 @@ use crate::analysis::{User, has_loop, loop_axes};
 
 /// A task that repeats an ordered loop for a few columns shares cache lines with its neighbour, so it gets this many.
 const MIN_COLUMNS_PER_TASK: i64 = 32;
+/// The same for a scan down columns, whose tasks write each row at about the same moment.
+const MIN_SCANNED_COLUMNS: i64 = 128;
 
 /// Axes up to these sizes count as short: along vectors or around a body with no loop, and elsewhere.
 const MAX_WHOLE_AXIS: i64 = 128;
@@ -52,7 +54,9 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
     unless_empty(r, &all_sizes, |r| {
         let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { nest_tasks(r, inst, axes, &levels) };
         if axes.iter().find(|axis| axis.size != unit).is_some_and(|axis| axis.kind == LoopKind::Sequential) {
-            tasks = limit_to_columns(r, tasks, &shared_sizes);
+            tasks = limit_to_columns(r, tasks, &shared_sizes, MIN_COLUMNS_PER_TASK);
+        } else if matches!(r.old[inst].op, Op::Scan { rank, axis, .. } if axis + 1 < rank) {
+            tasks = limit_to_columns(r, tasks, &shared_sizes, MIN_SCANNED_COLUMNS);
         }
         if !axes.is_empty() {
             r.insts(&levels[0]);
@@ -108,8 +112,8 @@ pub fn nest_tasks(r: &mut Lowering, inst: Inst, axes: &[Axis], levels: &[Vec<Ins
     tasks_for(r, total)
 }
 
-fn limit_to_columns(r: &mut Lowering, tasks: Value, sizes: &[Value]) -> Value {
-    let (columns, least, single) = (r.product(sizes), r.index(MIN_COLUMNS_PER_TASK), r.index(1));
+fn limit_to_columns(r: &mut Lowering, tasks: Value, sizes: &[Value], least: i64) -> Value {
+    let (columns, least, single) = (r.product(sizes), r.index(least), r.index(1));
     let (most, tasks) = (r.binary(Binary::DivU, columns, least), one_per_thread(r, tasks));
     let most = r.max(most, single);
     r.min(tasks, most)

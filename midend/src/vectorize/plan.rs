@@ -11,7 +11,7 @@ use super::division::divides_once;
 use super::forms::{Form, Forms, Stride, counted_flag};
 use super::memory::Access;
 use super::prefetch::streams;
-use super::transpose::{MAX_TILE_LANES, transposed_accesses};
+use super::transpose::{MAX_TILE_LANES, MIN_TILE_LANES, transposed_accesses};
 use crate::analysis::memory::is_independent;
 use crate::analysis::{User, Uses, has_loop, op_cost, region_cost};
 
@@ -27,6 +27,8 @@ pub struct Plan {
     pub forms: Forms,
     /// Whether whole vectors get a loop of their own, without masks. That doubles the code.
     pub has_unmasked_loop: bool,
+    /// With fewer iterations than this, the loop is quicker as it is.
+    pub least_trips: i64,
     /// The accesses to prefetch along their rows.
     pub prefetched: Vec<Inst>,
     /// The op that advances each carried value, which is a running total of something that does not depend on it.
@@ -105,6 +107,7 @@ impl<'a> Planner<'a> {
             lanes: 0,
             forms: Forms::of(func, inst),
             has_unmasked_loop: true,
+            least_trips: 0,
             prefetched: Vec::new(),
             running_totals,
             compressed,
@@ -126,6 +129,10 @@ impl<'a> Planner<'a> {
         plan.has_unmasked_loop = self.isa < VectorIsa::Avx512
             || shuffles_mask
             || region_cost(func, region) <= SHORT_BODY && !has_loop(func, region);
+        // A tile costs as much for one lane as for all. Narrow copies have a way of their own.
+        if plan.transposed.keys().any(|&inner| !func[inner].results.is_empty()) {
+            plan.least_trips = MIN_TILE_LANES;
+        }
         Some((plan, cost))
     }
 
@@ -270,6 +277,7 @@ impl<'a> Planner<'a> {
                     Access::Indexed if data.op == Op::Load && plan.forms.is_nearly_strided(data.operands[1]) => {
                         4.0 * registers
                     }
+                    Access::Indexed if data.op == Op::Store => 4.0 * lanes,
                     Access::Indexed => 2.0 * lanes,
                 }
             }

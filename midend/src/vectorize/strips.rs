@@ -11,10 +11,18 @@ use crate::Rewrite;
 pub fn vector_loop(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
     r.count(Rewrite::VectorLoop);
     let (body, operands) = (r.old.body_of(inst), r.operands(inst));
-    for_each_strip(r, inst, plan, Span { start: operands[0], end: operands[1] }, &operands[3..], |lanes, totals| {
-        lanes.totals = body.params[1..].iter().copied().zip(totals.iter().copied()).collect();
-        lanes.insts(&body.insts);
-        std::mem::take(&mut lanes.next_totals).into_values().collect()
+    let span = Span { start: operands[0], end: operands[1] };
+    let (trips, least) = (r.sub(span.end, span.start), r.index(plan.least_trips));
+    let is_few = if plan.least_trips > 0 { r.compare(Predicate::LtS, trips, least) } else { r.bool(false) };
+    r.branch(is_few, |r, is_few| {
+        if is_few {
+            return r.copy(inst);
+        }
+        for_each_strip(r, inst, plan, span, &operands[3..], |lanes, totals| {
+            lanes.totals = body.params[1..].iter().copied().zip(totals.iter().copied()).collect();
+            lanes.insts(&body.insts);
+            std::mem::take(&mut lanes.next_totals).into_values().collect()
+        })
     })
 }
 

@@ -8,6 +8,8 @@ use crate::CACHE_LINE;
 use crate::helpers::Helpers;
 
 const PREFETCHED_LINES: usize = 2;
+/// Rows up to this long, with no gaps between them, take a few shuffles and no square.
+const MAX_NARROW_COLUMNS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct Square {
@@ -64,9 +66,47 @@ impl Square {
         })
     }
 
+    /// Whether a part of a square in `memory` suits [`Square::narrow_transposer`].
+    pub fn is_narrow(self, b: &mut Builder, memory: Rows, [rows, columns]: [Value; 2]) -> Value {
+        let [width, most] = [self.width, MAX_NARROW_COLUMNS].map(|count| b.index(count as i64));
+        let (is_full, is_dense) = (b.compare(Predicate::Eq, rows, width), b.compare(Predicate::Eq, columns, memory[2]));
+        let (is_short, is_one_run) = (b.compare(Predicate::LeS, columns, most), b.and(is_full, is_dense));
+        b.and(is_short, is_one_run)
+    }
+
+    /// Takes the [`Rows`] that are narrow, and those of their transpose. `loads` tells whether the first are read.
+    pub fn narrow_transposer(self, helpers: &mut Helpers, loads: bool) -> FuncId {
+        let name = if loads { "deinterleave" } else { "interleave" };
+        helpers.get(&format!("{name}_{}x{}", self.width, self.element), |mut b| {
+            let (width, [narrow, wide]) = (self.width, [(); 2].map(|()| self.rows_param(b)));
+            let run = [narrow[0], narrow[1], b.index(width as i64), narrow[3]];
+            let ([source, target], ty) = (if loads { [run, wide] } else { [wide, run] }, self.vector(self.element));
+            for columns in 1..=MAX_NARROW_COLUMNS {
+                let count = b.index(columns as i64);
+                let is_this = b.compare(Predicate::Eq, narrow[2], count);
+                b.when(is_this, |b| {
+                    let numbers: Values = (0..columns).map(|number| b.index(number as i64)).collect();
+                    let load = |&number: &Value| {
+                        let start = place(b, source, number);
+                        b.op(Op::Load, &[source[0], start], ty)
+                    };
+                    let vectors: Values = numbers.iter().map(load).collect();
+                    let (length, step) = if loads { (width, columns) } else { (columns, width) };
+                    for (vector, &number) in numbers.iter().enumerate() {
+                        let origins = (vector * width..(vector + 1) * width).map(|at| at % length * step + at / length);
+                        let (picked, start) =
+                            (pick(b, &vectors, &origins.collect::<Vec<_>>()), place(b, target, number));
+                        b.store(target[0], start, picked);
+                    }
+                });
+            }
+        })
+    }
+
     /// Takes the [`Rows`] in memory, the tile, and how many rows and columns memory has: 1 to `width` of each.
     pub fn mover(self, helpers: &mut Helpers, loads: bool) -> FuncId {
         let (transposer, direction) = (self.transposer(helpers), if loads { "load" } else { "store" });
+        let narrow_transposer = self.narrow_transposer(helpers, loads);
         helpers.get(&format!("{direction}_transposed_{}x{}", self.width, self.element), |mut b| {
             let memory = self.rows_param(b);
             let (tile, rows, columns) = (b.param(Type::Buffer(self.element)), b.size_param(), b.size_param());
@@ -93,16 +133,22 @@ impl Square {
                         &[],
                     );
                 }
-                // A part of a square is transposed within the tile, and copied a row at a time.
-                if loads {
-                    copy(b);
-                }
-                b.for_loop(if loads { rows } else { columns }, width, &[], |b, row, _| {
-                    let (place, zeros) = (place(b, tile, row), b.splat(nothing, self.width));
-                    b.inst(Op::Store, &[tile[0], place, zeros], &[])
-                });
-                b.inst(Op::Call(transposer), &[tile, tile].concat(), &[]);
-                if loads { Values::new() } else { copy(b) }
+                let is_narrow = self.is_narrow(b, memory, [rows, columns]);
+                b.branch(is_narrow, |b, is_narrow| {
+                    if is_narrow {
+                        return b.inst(Op::Call(narrow_transposer), &[memory, tile].concat(), &[]);
+                    }
+                    // A part of a square is transposed within the tile, and copied a row at a time.
+                    if loads {
+                        copy(b);
+                    }
+                    b.for_loop(if loads { rows } else { columns }, width, &[], |b, row, _| {
+                        let (place, zeros) = (place(b, tile, row), b.splat(nothing, self.width));
+                        b.inst(Op::Store, &[tile[0], place, zeros], &[])
+                    });
+                    b.inst(Op::Call(transposer), &[tile, tile].concat(), &[]);
+                    if loads { Values::new() } else { copy(b) }
+                })
             });
         })
     }
@@ -119,4 +165,14 @@ impl Square {
 fn place(b: &mut Builder, [_, offset, stride, _]: Rows, row: Value) -> Value {
     let distance = b.mul(row, stride);
     b.add(offset, distance)
+}
+
+/// The elements at these places of `vectors`, taken as one long vector.
+fn pick(b: &mut Builder, vectors: &[Value], places: &[usize]) -> Value {
+    let width = places.len();
+    vectors.iter().enumerate().fold(vectors[0], |picked, (number, &vector)| {
+        let source =
+            |(lane, place): (usize, &usize)| if place / width == number { width + place % width } else { lane };
+        shuffle(b, picked, vector, places.iter().enumerate().map(source))
+    })
 }

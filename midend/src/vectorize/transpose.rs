@@ -15,6 +15,7 @@ use crate::Rewrite;
 use crate::analysis::Uses;
 use crate::analysis::memory::may_conflict;
 
+pub const MIN_TILE_LANES: i64 = 3;
 pub const MAX_TILE_LANES: usize = 16;
 /// In a shorter loop most of a tile would be empty.
 const MIN_TRIPS: i64 = 8;
@@ -95,12 +96,10 @@ impl Lanes<'_, '_> {
         self.stepped_loop(LoopKind::Sequential, span, width, &inits, |lanes, first, carried| {
             let left = lanes.sub(span.end, first);
             let length = lanes.min(left, width);
-            let least = lanes.r.min(length, lanes.count);
-            let is_direct = if copy.is_some() { lanes.compare(Predicate::Eq, least, width) } else { lanes.bool(false) };
-            lanes.branch(is_direct, |lanes, is_direct| match copy.filter(|_| is_direct) {
-                Some(copy) => lanes.copy_square(inst, copy, first),
+            match copy {
+                Some(copy) => lanes.copy_square(inst, copy, &tiles, [first, length]),
                 None => lanes.through_tiles(inst, &tiles, [first, length], carried),
-            })
+            }
         })
     }
 
@@ -149,7 +148,14 @@ impl Lanes<'_, '_> {
             .then_some([load, store])
     }
 
-    fn copy_square(&mut self, inst: Inst, copy @ [load, _]: [Inst; 2], first: Value) -> Values {
+    /// Whole squares and narrow ones need no tile.
+    fn copy_square(
+        &mut self,
+        inst: Inst,
+        copy @ [load, _]: [Inst; 2],
+        tiles: &[Tile],
+        chunk @ [first, length]: [Value; 2],
+    ) -> Values {
         self.r.count(Rewrite::TransposedCopy);
         let second = self.add_const(first, 1);
         let [source, target] = copy.map(|access| {
@@ -160,8 +166,24 @@ impl Lanes<'_, '_> {
             }
             rows
         });
-        let transposer = self.square(load).transposer(self.r.state.helpers);
-        self.inst(Op::Call(transposer), &[source, target].concat(), &[])
+        let (square, is_load_straight) = (self.square(load), tiles[0].access != load);
+        let [straight, across] = if is_load_straight { [source, target] } else { [target, source] };
+        let (least, width) = (self.r.min(length, self.count), self.r.index(square.width as i64));
+        let is_whole = self.compare(Predicate::Eq, least, width);
+        self.branch(is_whole, |lanes, is_whole| {
+            if is_whole {
+                let transposer = square.transposer(lanes.r.state.helpers);
+                return lanes.inst(Op::Call(transposer), &[source, target].concat(), &[]);
+            }
+            let is_narrow = square.is_narrow(lanes.r, straight, [length, lanes.count]);
+            lanes.branch(is_narrow, |lanes, is_narrow| {
+                if !is_narrow {
+                    return lanes.through_tiles(inst, tiles, chunk, &[]);
+                }
+                let transposer = square.narrow_transposer(lanes.r.state.helpers, is_load_straight);
+                lanes.inst(Op::Call(transposer), &[straight, across].concat(), &[])
+            })
+        })
     }
 
     /// Where the lanes of `access` are in the iteration `index` of the loop `inst`.
