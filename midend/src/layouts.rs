@@ -2,7 +2,7 @@
 
 use isobit_ir::nesting::{Nesting, one};
 use isobit_ir::symbolic::Poly;
-use isobit_ir::{Inst, Module, Op, Value, Values};
+use isobit_ir::{Function, Inst, Module, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::contraction::Shape;
@@ -10,6 +10,9 @@ use crate::analysis::{Uses, has_contraction, has_loop};
 use crate::array::{Array, moved_last};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
+
+/// A transposed tensor is often padded before a window reads it.
+const MAX_STEPS_TO_WINDOW: u32 = 2;
 
 #[derive(Default)]
 struct State {
@@ -43,9 +46,21 @@ fn rule(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
             let indices = moved_last(&r.operands(inst)[1..], axis);
             Some(one(r.extract(tensor, &indices)))
         }
+        Op::Reshape => reshape(r, inst),
         Op::Generate { .. } if !r.computes_elements() => generate(r, inst),
         _ => None,
     }
+}
+
+/// A reshape that only regroups the axes after the moved one applies to the moved tensor too.
+fn reshape(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
+    let (&(tensor, axis), operands) = (r.state.moved.get(&r.old[inst].operands[0])?, r.operands(inst));
+    let (sizes, source_sizes) = (&operands[1..], r.dims(operands[0]));
+    if sizes.len() > axis + 1 && sizes[..=axis] == source_sizes[..=axis] {
+        let reshaped = r.reshape(tensor, &moved_last(sizes, axis));
+        r.state.moved.insert(r.old[inst].results[0], (reshaped, axis));
+    }
+    None
 }
 
 fn generate(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
@@ -58,11 +73,16 @@ fn generate(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
         None => followed_index(r, inst).filter(|_| is_read || has_loop(old, old[inst].regions[0]))?,
     };
     let axis = old.slot(index);
-    if sizes.len() > body.params.len() || sizes[axis + 1..].iter().all(|&size| r.const_int(size) == Some(1)) {
+    if sizes.len() > body.params.len() {
         return None;
     }
-    r.count(Rewrite::MoveAxis);
     r.state.last_index = shape.is_none().then_some(index);
+    if sizes[axis + 1..].iter().all(|&size| r.const_int(size) == Some(1)) {
+        let results = r.copy(inst);
+        r.state.last_index = None;
+        return Some(results);
+    }
+    r.count(Rewrite::MoveAxis);
     let tensors = r.nest(old[inst].op.clone(), &moved_last(&sizes, axis), |r, indices| {
         let (&last, others) = indices.split_last().expect("an axis was moved");
         r.body(inst, &[&others[..axis], &[last], &others[axis..]].concat())
@@ -73,20 +93,45 @@ fn generate(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
     Some(tensors.into_iter().map(in_order).collect())
 }
 
-/// The op's own index that walks the moved axis of the first moved tensor that it reads.
+/// The op's own index that walks the moved axis of the first moved tensor that it reads. On the way to a window, it
+/// may also be one that walks the last axis of a tensor that the source itself has transposed.
 fn followed_index(r: &Rewriter<State>, inst: Inst) -> Option<Value> {
-    let (old, mut found) = (r.old, None);
+    let (old, params, mut moved, mut transposed) = (r.old, &r.old.body_of(inst).params, None, None);
+    let walker = |index: Value| {
+        let walked = Poly::of(old, index);
+        params.iter().copied().find(|&own| walked.linear_in(own).is_some_and(|(step, _)| step.as_constant() == Some(1)))
+    };
+    let mut has_window = false;
     old.walk(old[inst].regions[0], &mut |read| {
-        if let (Op::Extract, [tensor, indices @ ..]) = (&old[read].op, &old[read].operands[..])
-            && let Some(&(_, axis)) = r.state.moved.get(tensor)
-        {
-            let walked = Poly::of(old, indices[axis]);
-            let has_unit_step =
-                |index: &Value| walked.linear_in(*index).is_some_and(|(step, _)| step.as_constant() == Some(1));
-            found = found.or(old.body_of(inst).params.iter().copied().find(has_unit_step));
+        let (Op::Extract, [tensor, indices @ ..]) = (&old[read].op, &old[read].operands[..]) else { return };
+        has_window |= is_window(old, read);
+        if let Some(&(_, axis)) = r.state.moved.get(tensor) {
+            moved = moved.or_else(|| walker(indices[axis]));
+        } else if indices.len() == params.len() && Array::of(old, *tensor).is_none() {
+            transposed = transposed.or_else(|| walker(*indices.last()?).filter(|index| params.last() != Some(index)));
         }
     });
-    found
+    moved.or(transposed.filter(|_| has_window || feeds_window(r, inst, MAX_STEPS_TO_WINDOW)))
+}
+
+fn feeds_window(r: &Rewriter<State>, inst: Inst, steps: u32) -> bool {
+    let (old, uses) = (r.old, &r.state.uses);
+    let reader = |read: Inst| uses.ancestors(read, uses.region(inst)).last();
+    let mut reads = old[inst].results.iter().flat_map(|&result| uses.reads(old, result));
+    reads.any(|read| {
+        is_window(old, read) || steps > 1 && reader(read).is_some_and(|reader| feeds_window(r, reader, steps - 1))
+    })
+}
+
+/// Whether an index of `read` is a sum of an op's index and an inner loop's.
+fn is_window(func: &Function, read: Inst) -> bool {
+    func[read].operands[1..].iter().any(|&index| {
+        let poly = Poly::of(func, index);
+        let mut loops = poly.atoms().filter(|&atom| func.producer(atom).is_none()).map(|atom| func.values[atom].region);
+        loops
+            .find(|&region| region != func.body)
+            .is_some_and(|first| loops.any(|other| other != first && other != func.body))
+    })
 }
 
 /// A copy of the constant that `read` reads, in which the last index walks consecutive elements.

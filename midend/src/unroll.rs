@@ -2,11 +2,12 @@
 
 use cranelift_entity::EntitySet;
 use isobit_ir::nesting::one;
-use isobit_ir::{Function, Inst, Module, Op, Order, Predicate, REDUCTION_LANES, Type, Value, Values};
+use isobit_ir::{Function, Inst, Module, Op, Order, Predicate, Type, Value, Values};
 
 use crate::analysis::contraction::Shape;
 use crate::analysis::{Uses, has_loop, is_loop, loop_axes, region_cost};
 use crate::rewriter::{Rewriter, rebuild_each};
+use crate::vectorize::halve_lanes;
 use crate::{Context, Rewrite};
 
 pub const MAX_TRIPS: i64 = 8;
@@ -109,15 +110,11 @@ fn rule(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
             tensors_of(r, &elements, &operands)
         }
         Op::Reduce(combiner, order) => {
-            let mut elements: Vec<Value> = indices.into_iter().map(|index| r.body(inst, &[index])[0]).collect();
-            let halves =
-                std::iter::successors(Some(REDUCTION_LANES / 2), |half| Some(half / 2).filter(|&half| half > 0));
-            for half in halves.filter(|_| order == Order::Lanes) {
-                for (lane, upper) in elements.split_off(half.min(elements.len())).into_iter().enumerate() {
-                    elements[lane] = r.binary(combiner, elements[lane], upper);
-                }
-            }
-            one(elements.into_iter().reduce(|total, element| r.binary(combiner, total, element))?)
+            let elements: Vec<Value> = indices.into_iter().map(|index| r.body(inst, &[index])[0]).collect();
+            one(match order {
+                Order::Lanes => halve_lanes(r, combiner, elements),
+                Order::Blocks => elements.into_iter().reduce(|total, element| r.binary(combiner, total, element))?,
+            })
         }
         _ => {
             let keyed: Vec<(Value, Value)> =

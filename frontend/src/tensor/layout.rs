@@ -7,7 +7,7 @@ use super::{
 };
 
 /// Up to this many inputs, a concatenation chooses among them for each element, and so can fuse with its readers.
-const MAX_CHOSEN_INPUTS: usize = 4;
+const MAX_CHOSEN_INPUTS: usize = 64;
 
 /// `size` indices along one axis, from `start` in steps of `step`.
 #[derive(Clone, Copy, Debug)]
@@ -252,18 +252,21 @@ pub fn concat(b: &mut Builder, parts: &[Tensor], axis: usize) -> Result<Tensor, 
         _ if axis == 0 && !is_small && first.is_growing(b) => {
             parts[1..].iter().fold(first, |whole, &part| whole.append(b, part))
         }
-        [ref front @ .., last] if is_small || placed.len() <= MAX_CHOSEN_INPUTS => {
-            generate(b, first.dtype, &sizes, |b, at| {
-                let mut read = |(part, span): (Tensor, Span)| part.at(&replaced(at, axis, b.sub(at[axis], span.start)));
-                let rest = read(last);
-                front.iter().rfold(rest, |rest, &(part, span)| {
-                    guarded(at[axis].less(ix(span.start) + span.size), read((part, span)), rest)
-                })
-            })
+        _ if is_small || placed.len() <= MAX_CHOSEN_INPUTS => {
+            generate(b, first.dtype, &sizes, |b, at| chosen_element(b, &placed, axis, at))
         }
         _ => placed.into_iter().fold(Tensor::empty(b, first.dtype, &sizes), |whole, (part, span)| {
             let spans = whole.spans_with(b, axis, span);
             whole.insert_slice(b, part, &spans)
         }),
     })
+}
+
+/// The element of a concatenation at `at`, found by halving the parts.
+fn chosen_element(b: &mut Builder, parts: &[(Tensor, Span)], axis: usize, at: &[Value]) -> Expr {
+    if let [(part, span)] = parts {
+        return part.at(&replaced(at, axis, b.sub(at[axis], span.start)));
+    }
+    let (front, back) = parts.split_at(parts.len() / 2);
+    guarded(at[axis].less(back[0].1.start), chosen_element(b, front, axis, at), chosen_element(b, back, axis, at))
 }

@@ -27,6 +27,8 @@ pub struct Shape {
     pub rows: Vec<Axis>,
     pub column: Axis,
     pub depth: Vec<Axis>,
+    /// Whether `left` has an element for each column, as in a depthwise convolution, and is read in vectors too.
+    pub is_depthwise: bool,
     /// Whether `left` is the second operand of the multiply-add.
     pub is_swapped: bool,
     /// Whether all rows start from the same sums, as with a bias.
@@ -71,11 +73,19 @@ impl Shape {
         let options = [(a, b), (b, a)].into_iter().filter_map(|(left, right)| {
             let (mut batch, rows): (Vec<Axis>, _) =
                 loop_axes(func, generate).partition(|&(index, _)| indices.uses(right, index));
-            let column = batch.remove(batch.iter().rposition(|&(index, _)| !indices.uses(left, index))?);
+            let own_axis = batch.iter().rposition(|&(index, _)| !indices.uses(left, index));
+            let column = batch.remove(own_axis.or(batch.len().checked_sub(1))?);
             let left_read = only_read(func, uses, generate, left)?;
+            let (&last, others) = func.definition(left_read)?.1.split_last()?;
+            let is_depthwise = own_axis.is_none();
+            if is_depthwise && (last != column.0 || rows.is_empty() || others.iter().any(|&at| indices.uses(at, last)))
+            {
+                return None;
+            }
             let rows_start_alike = rows.iter().all(|&(index, _)| !indices.uses(func[chain].operands[3], index));
             let shape = Shape {
                 rows_start_alike,
+                is_depthwise,
                 chain,
                 left,
                 left_read,
@@ -92,7 +102,8 @@ impl Shape {
                 .then_some(shape)
         });
         // Weights are best packed once, rows are best many, and results are best written along their last axis.
-        options.max_by_key(|shape| (is_constant(func, shape.right), shape.rows.len(), shape.column.0))
+        options
+            .max_by_key(|shape| (!shape.is_depthwise, is_constant(func, shape.right), shape.rows.len(), shape.column.0))
     }
 
     fn is_separable(&self, func: &Function, uses: &Uses, generate: Inst, indices: &Indices) -> bool {

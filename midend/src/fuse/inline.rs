@@ -27,6 +27,8 @@ struct Body {
     reads_memory: bool,
     has_loop: bool,
     has_contraction: bool,
+    /// Whether it reads what a contraction stores, which may yet be inlined into it.
+    follows_contraction: bool,
     /// The position of the first op that updates a tensor that it reads. Reading that tensor any later would turn
     /// the update into a copy.
     deadline: u32,
@@ -166,7 +168,7 @@ impl Planner<'_> {
         let (func, region) = (self.func, self.func[producer].regions[0]);
         let (cost, has_loop, has_contraction) =
             (region_cost(func, region), has_loop(func, region), has_contraction(func, region));
-        let mut body = Body { cost, depth: 0, reads_memory: false, has_loop, has_contraction, deadline: u32::MAX };
+        let mut body = Body { cost, has_loop, has_contraction, deadline: u32::MAX, ..Body::default() };
         func.walk(region, &mut |inst| {
             let Some(&tensor) = func[inst].operands.first().filter(|&&operand| func.ty(operand).is_tensor()) else {
                 return;
@@ -178,9 +180,12 @@ impl Planner<'_> {
                 body.reads_memory |= inner.reads_memory;
                 body.has_loop |= inner.has_loop;
                 body.has_contraction |= inner.has_contraction;
+                body.follows_contraction |= inner.follows_contraction;
                 body.deadline = body.deadline.min(inner.deadline);
             } else {
                 body.reads_memory = true;
+                body.follows_contraction |=
+                    func.values[tensor].inst.is_some_and(|maker| self.bodies[maker].has_contraction);
                 let update =
                     self.deadlines[storage(func, tensor)].filter(|&update| update > self.uses.position(producer));
                 body.deadline = body.deadline.min(update.unwrap_or(u32::MAX));
@@ -198,6 +203,8 @@ impl Planner<'_> {
         match around[..] {
             _ if body.cost > LARGEST => false,
             [] => true,
+            // In a padding or a concatenation, the body would be lost to the contraction's own loop.
+            [choice, ..] if body.follows_contraction && body.cost > CHEAP && func[choice].op == Op::If => false,
             [host] if body.has_contraction => {
                 matches!(func[host].op, Op::Generate { .. })
                     && !self.hosts.contains(host)

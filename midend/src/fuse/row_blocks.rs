@@ -4,7 +4,7 @@
 //! length of the sequence, and no sum changes its order as it would in an online softmax.
 
 use isobit_ir::nesting::{Nesting, one};
-use isobit_ir::{Binary, Effect, Function, Inst, Module, Op, Value, Values};
+use isobit_ir::{Binary, Effect, Function, Inst, Module, Op, Predicate, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::contraction::Shape;
@@ -100,7 +100,7 @@ impl Chain {
         let (last, last_axes) = &self.members[self.members.len() - 1];
         let (first_sizes, last_sizes) = (r.operands(self.members[0].0), r.operands(*last));
         let (batch, &[rows, columns]) = first_sizes.split_last_chunk().expect("a product has rows and columns");
-        let (blocks, block_rows) = cut(r, rows, columns);
+        let (blocks, block_rows) = cut(r, batch, rows, columns);
         let own_sizes = without(&last_sizes, last_axes);
         let sizes = [batch, &[blocks, block_rows], &own_sizes].concat();
         let padded = r.nest(Op::Generate { rank: last_axes.len() as u8 }, &sizes, |r, outer| {
@@ -155,7 +155,7 @@ fn only_reader(func: &Function, uses: &Uses, tensor: Value, shared: usize) -> Op
 }
 
 /// The number of blocks, and the rows in each.
-fn cut(r: &mut Rewriter<State>, rows: Value, columns: Value) -> (Value, Value) {
+fn cut(r: &mut Rewriter<State>, batch: &[Value], rows: Value, columns: Value) -> (Value, Value) {
     // Tests lower the work per task to get several blocks from small inputs.
     let limit = |constant: i64| constant.min(r.context.task_work.saturating_mul(2)).max(1);
     let [elements, least, tile_rows] =
@@ -164,6 +164,16 @@ fn cut(r: &mut Rewriter<State>, rows: Value, columns: Value) -> (Value, Value) {
     let (tiles, fitting) = (r.div_ceil(rows, tile_rows), r.binary(Binary::DivU, elements, columns));
     let most = r.max(fitting, least);
     let blocks = r.div_ceil(tiles, most);
+    // Threads share the blocks where they can't share a small batch evenly.
+    let (count, threads, zero) = (r.product(batch), r.op(Op::Threads, &[], Type::INDEX), r.index(0));
+    let (left_over, plenty, enough) =
+        (r.binary(Binary::RemU, count, threads), r.mul_const(threads, 4), r.mul(threads, least));
+    let conditions =
+        [(zero, left_over), (count, plenty), (enough, tiles)].map(|(low, high)| r.compare(Predicate::LtS, low, high));
+    let is_shared = conditions.into_iter().reduce(|all, condition| r.and(all, condition)).expect("there are three");
+    let rounds = r.div_ceil(blocks, threads);
+    let even_blocks = r.mul(rounds, threads);
+    let blocks = r.select(is_shared, even_blocks, blocks);
     // With no rows there are no blocks, and the size of one still has to be valid.
     let single = r.index(1);
     let divisor = r.max(blocks, single);

@@ -50,7 +50,7 @@ pub fn share_of_axes(r: &mut Lowering, sizes: &[Value], has_vectors: bool, task:
     spans
 }
 
-/// Cuts the first that is long enough to share evenly, or else the longest.
+/// Cuts the first that can be shared evenly, or nearly so, or else the longest.
 /// If vectors run along the last one, it counts in vectors.
 fn cut_one_axis(r: &mut Lowering, sizes: &[Value], has_vectors: bool, task: Value, tasks: Value) -> Vec<Span> {
     let [zero, single, last_step] =
@@ -60,7 +60,13 @@ fn cut_one_axis(r: &mut Lowering, sizes: &[Value], has_vectors: bool, task: Valu
         return vec![share_in_steps(r, last, task, tasks, last_step)];
     }
     let (plenty, vectors) = (r.mul_const(tasks, 8), r.div_ceil(last, last_step));
-    let merits: Values = others.iter().chain([&vectors]).map(|&size| r.min(size, plenty)).collect();
+    let merit = |&size: &Value| {
+        let left_over = r.binary(Binary::RemU, size, tasks);
+        let (is_even, capped) = (r.compare(Predicate::Eq, left_over, zero), r.min(size, plenty));
+        r.select(is_even, plenty, capped)
+    };
+    let mut merits: Values = others.iter().map(merit).collect();
+    merits.push(r.min(vectors, plenty));
     let best = merits.iter().fold(zero, |best, &merit| r.max(best, merit));
     let is_shared = r.const_int(tasks) != Some(1);
     let (mut is_open, mut cut_size, mut is_cut) = (r.bool(is_shared), zero, Values::new());

@@ -17,6 +17,7 @@ mod transpose;
 
 use isobit_ir::{Inst, Module, Op, Values};
 use plan::Planner;
+pub use reduce::halve_lanes;
 
 use crate::Context;
 use crate::helpers::Helpers;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use isobit_ir::{
-    Binary, Effect, Function, Inst, LoopKind, Op, Order, REDUCTION_LANES, Region, Scalar, Value, VectorIsa,
+    Binary, Effect, Function, Inst, InstData, LoopKind, Op, Order, REDUCTION_LANES, Region, Scalar, Value, VectorIsa,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -66,7 +66,8 @@ impl<'a> Planner<'a> {
             return choice.clone();
         }
         let (func, trips) = (self.func, trips(self.func, inst));
-        let scalar = trips * (self.scalar_cost(func[inst].regions[0]) + loop_overhead(func, inst));
+        let scalar =
+            trips * (self.scalar_cost(func[inst].regions[0]) + loop_overhead(func, inst)) + tree_cost(&func[inst]);
         let vector = self.vector_plan(inst).map(|(plan, body)| {
             let horizontal = if func[inst].results.is_empty() { 0.0 } else { 12.0 };
             ((trips / plan.lanes as f64).ceil() * (body + 1.0) + horizontal, Some(Rc::new(plan)))
@@ -229,7 +230,7 @@ impl<'a> Planner<'a> {
         if func[inst].op == Op::ArgMax || !plan.running_totals.is_empty() || !is_contiguous {
             lanes = lanes.min(register / 4);
         }
-        if !plan.transposed.is_empty() {
+        if !plan.transposed.is_empty() || func.contains(region, &|inner| has_ordered_lanes(&inner.op)) {
             lanes = lanes.min(MAX_TILE_LANES);
         } else if has_chain && is_contiguous && region_cost(func, region) <= 48 {
             lanes = (lanes * INTERLEAVED_CHAINS).min(64);
@@ -284,9 +285,8 @@ impl<'a> Planner<'a> {
             _ if types().any(|ty| !ty.is_scalar()) => return None,
             Op::For(_) | Op::Reduce(..) | Op::ArgMax => {
                 let bounds = &data.operands[..data.operands.len().min(3)];
-                let can_run_across =
-                    bounds.iter().all(|&bound| plan.forms.is_uniform(bound)) && !has_ordered_lanes(&data.op);
-                can_run_across.then_some(trips(func, inst) * (inner + loop_overhead(func, inst)))?
+                let can_run_across = bounds.iter().all(|&bound| plan.forms.is_uniform(bound));
+                can_run_across.then_some(trips(func, inst) * (inner + loop_overhead(func, inst)) + tree_cost(data))?
             }
             Op::If if plan.forms.is_uniform(data.operands[0]) => inner / 2.0 + 1.0,
             Op::If => inner + 2.0,
@@ -308,6 +308,11 @@ impl<'a> Planner<'a> {
 /// Whether the op is a float sum or product whose lanes are part of its meaning.
 pub fn has_ordered_lanes(op: &Op) -> bool {
     matches!(op, Op::Reduce(combiner, Order::Lanes) if !combiner.is_associative())
+}
+
+/// Starting and combining ordered lanes that are kept in memory.
+fn tree_cost(inst: &InstData) -> f64 {
+    if has_ordered_lanes(&inst.op) { 3.0 * REDUCTION_LANES as f64 } else { 0.0 }
 }
 
 fn trips(func: &Function, inst: Inst) -> f64 {

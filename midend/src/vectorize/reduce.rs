@@ -85,24 +85,7 @@ fn by_blocks<B: Nesting>(
 pub fn scalar(r: &mut Vectorizer, inst: Inst) -> Values {
     let (op, extent, element) =
         (&r.old[inst].op, r.operands(inst)[0], r.old.ty(r.old.body_of(inst).yields[0]).element());
-    let (&Op::Reduce(combiner, _), true) = (op, has_ordered_lanes(op)) else {
-        return one(in_sequence(r, op, extent, element.into(), |r, index| r.body(inst, &[index])[0]));
-    };
-    // The lanes are part of the result, so they are kept, in memory.
-    let ty = Type::Vector(element, REDUCTION_LANES as u8);
-    let (totals, zero) = (r.op(Op::StackAlloc(REDUCTION_LANES as u32), &[], Type::Buffer(element)), r.index(0));
-    let (init, last_lane) = (identity(r, combiner, ty), r.index(REDUCTION_LANES as i64 - 1));
-    one(by_blocks(r, combiner, extent, element.into(), |r, span| {
-        r.store(totals, zero, init);
-        r.each(LoopKind::Sequential, span, |r, index| {
-            let (value, lane) = (r.body(inst, &[index])[0], r.and(index, last_lane));
-            let total = r.load(totals, lane);
-            let total = r.binary(combiner, total, value);
-            r.store(totals, lane, total);
-        });
-        let totals = r.op(Op::Load, &[totals, zero], ty);
-        tree(r, combiner, totals)
-    }))
+    one(in_sequence(r, op, extent, element.into(), |r, index| r.body(inst, &[index])[0]))
 }
 
 /// Takes the elements one after another. They are of type `ty`: scalars, or vectors of separate reductions.
@@ -123,12 +106,47 @@ pub fn in_sequence<B: Nesting>(
         });
     };
     by_blocks(b, combiner, extent, ty, |b, span| {
+        if has_ordered_lanes(op) {
+            return with_lanes_in_memory(b, combiner, span, ty, element);
+        }
         let init = identity(b, combiner, ty);
         b.carrying_loop(LoopKind::Sequential, span, &[init], |b, index, total| {
             let value = element(b, index);
             one(b.binary(combiner, total[0], value))
         })[0]
     })
+}
+
+/// The accumulators of [`Order::Lanes`](isobit_ir::Order::Lanes) are part of the result, so they are kept.
+fn with_lanes_in_memory<B: Nesting>(
+    b: &mut B,
+    combiner: Binary,
+    span: Span,
+    ty: Type,
+    element: impl FnOnce(&mut B, Value) -> Value,
+) -> Value {
+    let totals = b.op(Op::StackAlloc((REDUCTION_LANES * ty.lanes()) as u32), &[], Type::Buffer(ty.element()));
+    let (init, last) = (identity(b, combiner, ty), b.index(REDUCTION_LANES as i64 - 1));
+    let places: Vec<Value> = (0..REDUCTION_LANES).map(|number| b.index((number * ty.lanes()) as i64)).collect();
+    places.iter().for_each(|&place| b.store(totals, place, init));
+    b.each(LoopKind::Sequential, span, |b, index| {
+        let (value, number) = (element(b, index), b.and(index, last));
+        let place = b.mul_const(number, ty.lanes() as i64);
+        let total = b.op(Op::Load, &[totals, place], ty);
+        let total = b.binary(combiner, total, value);
+        b.store(totals, place, total);
+    });
+    let totals = places.into_iter().map(|place| b.op(Op::Load, &[totals, place], ty)).collect();
+    halve_lanes(b, combiner, totals)
+}
+
+/// The tree of [`Order::Lanes`](isobit_ir::Order::Lanes) over its first accumulators, of which there is one at least.
+pub fn halve_lanes(b: &mut Builder, combiner: Binary, mut totals: Vec<Value>) -> Value {
+    while totals.len() > 1 {
+        let upper = totals.split_off(totals.len().next_power_of_two() / 2);
+        totals.iter_mut().zip(upper).for_each(|(lower, upper)| *lower = b.binary(combiner, *lower, upper));
+    }
+    totals[0]
 }
 
 fn identity(b: &mut Builder, combiner: Binary, ty: Type) -> Value {

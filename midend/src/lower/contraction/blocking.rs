@@ -60,7 +60,8 @@ impl Blocking {
             [(CACHED_STEPS, 23), (BRIEF_STEPS, 16), (STREAMED_STEPS, 5), (STREAMED_PANELS, 2), (MIN_STREAMED, 0)]
                 .map(|(a, b)| limit(a, b));
         let [single, tile_rows, least_rows, speedup, chunk_room] =
-            [1, TILE, MEMORY_BOUND_ROWS, FMAS_PER_WORK, CHUNK_ROWS + TILE].map(|constant| r.index(constant));
+            [1, TILE, MEMORY_BOUND_ROWS, if product.shape.is_depthwise { 1 } else { FMAS_PER_WORK }, CHUNK_ROWS + TILE]
+                .map(|constant| r.index(constant));
 
         let (slow_rows, right_size) = (r.max(rows, least_rows), r.mul(columns, depth));
         let fmas = r.product(&[batches, slow_rows, right_size]);

@@ -24,6 +24,7 @@ pub struct Tile {
     /// For a right factor that is kept in 16 bits.
     pub widening: Option<Widening>,
     pub product: Product,
+    pub is_depthwise: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +51,8 @@ pub struct Arguments {
     pub ahead: Walk,
     /// Rows past these repeat the last one. Their sums are written, and never used.
     pub rows: Value,
+    /// A depthwise tile reads no more of the left factor than this.
+    pub columns: Value,
     pub steps: Value,
     /// Where in the buffer of sums the first row starts from, and the distance to each next row's start.
     pub start: Value,
@@ -74,7 +77,16 @@ impl Tile {
             true => Product::UnsignedLeft,
             false => Product::Plain,
         };
-        Tile { element, lanes, rows: TILE_ROWS, vectors, panel: lanes * vectors, widening: None, product }
+        Tile {
+            element,
+            lanes,
+            rows: TILE_ROWS,
+            vectors,
+            panel: lanes * vectors,
+            widening: None,
+            product,
+            is_depthwise: shape.is_depthwise,
+        }
     }
 
     /// Up to this many columns are quicker one vector at a time.
@@ -94,14 +106,15 @@ impl Tile {
     }
 
     pub fn call(self, r: &mut Lowering, arguments: &Arguments) {
-        let Arguments { places, right, ahead, rows, steps, start, start_stride } = *arguments;
+        let Arguments { places, right, ahead, rows, columns, steps, start, start_stride } = *arguments;
         let places = places.into_iter().flat_map(|(buffer, offset)| [buffer, offset]);
         let walks = [right, ahead].into_iter().flat_map(|walk| [walk.buffer, walk.offset, walk.stride]);
-        let operands: Values = places.chain(walks).chain([rows, steps, start, start_stride]).collect();
+        let operands: Values = places.chain(walks).chain([rows, columns, steps, start, start_stride]).collect();
         let types = r.types(&operands);
         let Tile { element, rows: height, vectors, panel, widening, product, .. } = self;
         let widening = widening.map_or(String::new(), |widening| format!("_{widening:?}"));
-        let name = format!("contract_{height}x{vectors}_of_{panel}x{element}_{product:?}{widening}");
+        let kind = if self.is_depthwise { "depthwise" } else { "contract" };
+        let name = format!("{kind}_{height}x{vectors}_of_{panel}x{element}_{product:?}{widening}");
         let kernel = r.state.helpers.get(&name, |b| {
             let params: Vec<Value> = types.into_iter().map(|ty| b.param(ty)).collect();
             let mut params = params.into_iter();
@@ -110,7 +123,16 @@ impl Tile {
             let [right, ahead] = [(); 2].map(|()| Walk { buffer: next(), offset: next(), stride: next() });
             self.build(
                 b,
-                &Arguments { places, right, ahead, rows: next(), steps: next(), start: next(), start_stride: next() },
+                &Arguments {
+                    places,
+                    right,
+                    ahead,
+                    rows: next(),
+                    columns: next(),
+                    steps: next(),
+                    start: next(),
+                    start_stride: next(),
+                },
             );
         });
         r.inst(Op::Call(kernel), &operands, &[]);
@@ -141,6 +163,14 @@ impl Tile {
             inits.extend(places[..self.vectors].iter().map(|&place| read(b, start, place, ty)));
         }
         let zero = b.index(0);
+        let masks: Values = places[..self.vectors]
+            .iter()
+            .map(|&place| {
+                let left = b.sub(arguments.columns, place);
+                let count = b.max(left, zero);
+                b.op(Op::FirstLanes, &[count], ty.with_element(Scalar::I1))
+            })
+            .collect();
         let results = b.for_loop(zero, arguments.steps, &inits, |b, step, totals| {
             let distance = b.mul(step, ahead.stride);
             let first = b.add(ahead.offset, distance);
@@ -159,11 +189,19 @@ impl Tile {
                 .collect();
             let mut next = Values::new();
             for (&start, totals) in row_starts.iter().zip(totals.chunks(self.vectors)) {
-                let factor = read(b, (left.0, start), step_offset, self.element.into());
-                let factors = b.splat(factor, self.lanes);
-                next.extend(
-                    columns.iter().zip(totals).map(|(&column, &total)| self.multiply_add(b, factors, column, total)),
-                );
+                let (address, mut shared) = (b.add(start, step_offset), None);
+                for (vector, (&column, &total)) in columns.iter().zip(totals).enumerate() {
+                    let factors = if self.is_depthwise {
+                        let address = b.add(address, places[vector]);
+                        b.op(Op::Load, &[left.0, address, masks[vector]], ty)
+                    } else {
+                        *shared.get_or_insert_with(|| {
+                            let factor = b.load(left.0, address);
+                            b.splat(factor, self.lanes)
+                        })
+                    };
+                    next.push(self.multiply_add(b, factors, column, total));
+                }
             }
             next
         });

@@ -259,6 +259,8 @@ impl Contraction<'_> {
 
     /// Writes how far the left factor moves from its first element, for each of these positions on `axes`.
     fn write_offsets(&self, r: &mut Lowering, axes: &[Axis], positions: Span, table: Value) {
+        let zero = r.index(0);
+        r.bind(&[self.shape.column.0], &[zero]);
         let origin = self.left_address(r, &[&self.shape.batch, &self.shape.rows, &self.shape.depth]);
         for_each_run(r, axes, positions, |r, range, enter| {
             r.each(LoopKind::Independent, range, |r, index| {

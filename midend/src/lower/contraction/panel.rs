@@ -38,6 +38,7 @@ impl Contraction<'_> {
         let [is_first, is_last] = [zero, last_pass].map(|pass| r.compare(Predicate::Eq, strip.pass, pass));
         let is_shared = if self.shape.rows_start_alike { is_first } else { r.bool(false) };
         r.when(is_shared, |r| self.start_row(r, strip.columns, sums, shared_start));
+        r.bind(&[self.shape.column.0], &[strip.columns.start]);
         let left = (self.left.buffer, self.left_address(r, &[&self.shape.rows, &self.shape.depth]));
         let right = self.right_factor(r, cut, strip, packed);
         let ahead = self.next_panel(r, strip, right);
@@ -62,6 +63,7 @@ impl Contraction<'_> {
                 right,
                 ahead: ahead.0,
                 rows: r.sub(end, start),
+                columns: if self.shape.is_depthwise { r.sub(strip.columns.end, strip.columns.start) } else { width },
                 steps: r.sub(strip.steps.end, strip.steps.start),
                 start: r.select(is_shared, shared_start, offset),
                 start_stride: r.select(is_shared, zero, width),
@@ -166,6 +168,10 @@ impl Contraction<'_> {
                     [row_offsets, sums, &mut arguments.start, &mut arguments.right.offset, &mut arguments.ahead.offset];
                 for (offset, more) in offsets.into_iter().zip([row, first_sum, start, column, share]) {
                     *offset = r.add(*offset, more);
+                }
+                if tile.is_depthwise {
+                    arguments.places[0].1 = r.add(arguments.places[0].1, column);
+                    arguments.columns = r.sub(arguments.columns, column);
                 }
                 tile.call(r, &arguments);
                 Values::new()
