@@ -57,6 +57,7 @@ fn reshape(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
     let (&(tensor, axis), operands) = (r.state.moved.get(&r.old[inst].operands[0])?, r.operands(inst));
     let (sizes, source_sizes) = (&operands[1..], r.dims(operands[0]));
     if sizes.len() > axis + 1 && sizes[..=axis] == source_sizes[..=axis] {
+        r.count(Rewrite::MovedReshape);
         let reshaped = r.reshape(tensor, &moved_last(sizes, axis));
         r.state.moved.insert(r.old[inst].results[0], (reshaped, axis));
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vectorizer;
 use super::forms::{Form, Stride, counted_flag};
-use super::plan::Plan;
+use super::plan::{Plan, has_ordered_lanes};
 use super::reduce::in_sequence;
 use crate::Rewrite;
 
@@ -171,6 +171,9 @@ impl<'r, 'a> Lanes<'r, 'a> {
                 })
             }
             (Op::Reduce(..) | Op::ArgMax, &[extent]) => {
+                if has_ordered_lanes(&data.op) {
+                    self.r.count(Rewrite::LanesInMemory);
+                }
                 let ty = self.vector_type(old.ty(old.body_of(inst).yields[0]).element());
                 one(in_sequence(self, &data.op, self.r.get(extent), ty, |lanes, index| {
                     lanes.iteration(inst, index, &[])[0]
@@ -196,6 +199,7 @@ impl<'r, 'a> Lanes<'r, 'a> {
     /// One iteration of an inner loop.
     pub fn iteration(&mut self, inst: Inst, index: Value, carried: &[Value]) -> Values {
         let params = &self.r.old.body_of(inst).params;
+        self.prefetch_picked_rows(inst, index);
         self.r.bind(&params[..1], &[index]);
         self.bind_vectors(&params[1..], carried);
         let outer_loop = self.inner_loop.replace((inst, index));

@@ -1,13 +1,13 @@
 //! Prefetches where the processor's own would come too late.
 
 use isobit_ir::symbolic::Poly;
-use isobit_ir::{Function, Inst, Op, Predicate, Value};
+use isobit_ir::{Effect, Function, Inst, Op, Predicate, Value};
 
-use super::forms::{Form, Forms};
+use super::forms::{Form, Forms, Stride};
 use super::lanes::Lanes;
 use super::memory::Access;
-use crate::CACHE_LINE;
 use crate::analysis::{Uses, loop_axes, slice};
+use crate::{CACHE_LINE, Rewrite};
 
 /// In bytes: how far ahead along a row, and the least step down a column that the processor does not follow.
 const DISTANCE: usize = 4096;
@@ -17,6 +17,8 @@ const ROWS_AHEAD: i64 = 24;
 /// The lines of a column this short are still in the cache when the strips beside it come.
 const SHORT_COLUMN: i64 = 256;
 const STRIPS_AHEAD: usize = 2;
+/// How far ahead among rows that indices pick.
+const PICKS_AHEAD: i64 = 12;
 
 /// One access of the loop's body for each run of memory that it walks. Left out are those that are in the cache or
 /// soon end: the task's own buffers, small constants, a row that every trip of the loop around reads, and a row that
@@ -77,6 +79,44 @@ impl Lanes<'_, '_> {
             self.inst(op, &[buffer, line], &[]);
         }
         Some(())
+    }
+
+    /// For an inner loop that loads an index and reads that row: works out the row of a later iteration.
+    pub fn prefetch_picked_rows(&mut self, inner: Inst, index: Value) {
+        let (old, forms, body) = (self.r.old, &self.plan.forms, self.r.old.body_of(inner));
+        let is_plain = |inst: &Inst| old[*inst].op.effect() == Effect::Speculatable;
+        let (Some(&pick), Some((_, end))) =
+            (body.insts.iter().find(|inst| !is_plain(inst)), loop_axes(old, inner).next())
+        else {
+            return;
+        };
+        // No check guards the first load, so it is in range in every iteration.
+        let counts_up = !matches!(old[inner].op, Op::For(_)) || old.const_int(old[inner].operands[2]) == Some(1);
+        if old[pick].op != Op::Load || forms.is_per_lane(pick) || !counts_up || old.effect(inner) == Effect::Writes {
+            return;
+        }
+        for &row in body.insts.iter().filter(|&&inst| old[inst].op == Op::Load) {
+            let (buffer, address) = (old[row].operands[0], old[row].operands[1]);
+            let insts = slice(old, self.r.state.planner.uses(), inner, address);
+            if forms.form(address) != Form::Strided(Stride::Const(1))
+                || !insts.contains(&pick)
+                || !insts.iter().all(|inst| *inst == pick || is_plain(inst))
+            {
+                continue;
+            }
+            self.r.count(Rewrite::PrefetchPicks);
+            let end = self.r.get(end);
+            let (later, last) = (self.add_const(index, PICKS_AHEAD), self.add_const(end, -1));
+            let later = self.r.min(later, last);
+            self.r.bind(&body.params[..1], &[later]);
+            self.insts(&insts);
+            let (buffer, first, bytes) = (self.r.get(buffer), self.r.get(address), old.ty(buffer).element().bytes());
+            // A row that is not aligned ends in one more line.
+            for offset in (0..self.plan.lanes).step_by(CACHE_LINE / bytes).chain([self.plan.lanes - 1]) {
+                let line = self.add_const(first, offset as i64);
+                self.inst(Op::Prefetch, &[buffer, line], &[]);
+            }
+        }
     }
 
     /// For a gather along a column, which fills the processor's window with too few of its lines.

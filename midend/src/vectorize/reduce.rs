@@ -32,11 +32,8 @@ pub fn along_lanes(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
             });
             let offset_type = r.ty(best[1]);
             let iota = r.op(Op::Iota, &[], offset_type);
-            let (offsets, top) = (r.add(best[1], iota), tree(r, Binary::MaxS, best[0]));
-            let (tops, losers) = (r.splat(top, plan.lanes), identity(r, Binary::MinS, offset_type));
-            let is_top = r.compare(Predicate::Eq, best[0], tops);
-            let candidates = r.select(is_top, offsets, losers);
-            Values::from_slice(&[top, tree(r, Binary::MinS, candidates)])
+            let offsets = r.add(best[1], iota);
+            best_lane(r, best[0], offsets)
         }));
     };
     r.count(Rewrite::VectorReduction);
@@ -181,6 +178,28 @@ fn arg_max_by_blocks<B: Nesting>(
         let (is_better, index) = (b.compare(Predicate::LtS, best[0], own[0]), b.add(start, offset));
         Values::from_slice(&[b.max(best[0], own[0]), b.select(is_better, index, best[1])])
     })[1]
+}
+
+/// The best of the lanes' keys, and the least offset that has it.
+fn best_lane(b: &mut Builder, keys: Value, offsets: Value) -> Values {
+    let ty = b.ty(keys);
+    if ty.element() == Scalar::I64 {
+        let top = tree(b, Binary::MaxS, keys);
+        let (tops, losers) = (b.splat(top, ty.lanes()), identity(b, Binary::MinS, ty));
+        let is_top = b.compare(Predicate::Eq, keys, tops);
+        let candidates = b.select(is_top, offsets, losers);
+        return Values::from_slice(&[top, tree(b, Binary::MinS, candidates)]);
+    }
+    // A narrow key and its offset fit one word, which saves waiting for a second tree.
+    let (half, ones) = (b.index(32), identity(b, Binary::And, b.ty(offsets)));
+    let ranks = b.binary(Binary::Xor, offsets, ones);
+    let (halves, high, low) =
+        (like(b, half, ty), b.cast(Cast::ExtS, keys, Scalar::I64), b.cast(Cast::ExtU, ranks, Scalar::I64));
+    let high = b.binary(Binary::Shl, high, halves);
+    let words = b.or(high, low);
+    let word = tree(b, Binary::MaxS, words);
+    let (top, rank) = (b.binary(Binary::ShrS, word, half), b.cast(Cast::Trunc, word, Scalar::I32));
+    Values::from_slice(&[b.cast(Cast::Trunc, top, ty.element()), b.not(rank)])
 }
 
 /// The key and offset that an arg-max starts from.

@@ -16,6 +16,7 @@ pub fn vector_loop(r: &mut Vectorizer, inst: Inst, plan: &Plan) -> Values {
     let is_few = if plan.least_trips > 0 { r.compare(Predicate::LtS, trips, least) } else { r.bool(false) };
     r.branch(is_few, |r, is_few| {
         if is_few {
+            r.count(Rewrite::FewLanes);
             return r.copy(inst);
         }
         for_each_strip(r, inst, plan, span, &operands[3..], |lanes, totals| {

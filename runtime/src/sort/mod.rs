@@ -16,6 +16,8 @@ use crate::Tensor;
 const CHUNK: usize = 16;
 /// Sorting this many keys takes no longer than filtering them.
 const SHORT_ROW: usize = 80;
+/// Up to this many keys, comparing all pairs is quickest.
+const TINY_ROW: usize = 5;
 
 pub(crate) trait Key: bytemuck::Pod + Ord + Into<i64> + TryFrom<i64> {
     const MAX: Self;
@@ -31,7 +33,10 @@ impl Key for i64 {
 
 /// Fills `positions` with those of the smallest keys, in order. `None` if there is no memory to work in.
 pub(crate) fn smallest<K: Key>(keys: &[K], positions: &mut [u64], threads: usize) -> Option<()> {
-    if is_x86_feature_detected!("avx512f") {
+    if keys.len() <= TINY_ROW {
+        rank_by_counting(keys, positions);
+        Some(())
+    } else if is_x86_feature_detected!("avx512f") {
         // SAFETY: the processor has AVX-512, and all that do have popcnt.
         unsafe { avx512::smallest(keys, positions, threads) }
     } else if is_x86_feature_detected!("avx2") {
@@ -39,6 +44,17 @@ pub(crate) fn smallest<K: Key>(keys: &[K], positions: &mut [u64], threads: usize
         unsafe { avx2::smallest(keys, positions) }
     } else {
         select(keys, positions, scalar_sort, scalar_at_most)
+    }
+}
+
+fn rank_by_counting<K: Key>(keys: &[K], positions: &mut [u64]) {
+    let mut unwanted = 0;
+    for (position, key) in keys.iter().enumerate() {
+        let (before, after) = keys.split_at(position);
+        let rank =
+            before.iter().filter(|&other| other <= key).count() + after.iter().filter(|&other| other < key).count();
+        let place = positions.get_mut(rank).unwrap_or(&mut unwanted);
+        *place = position as u64;
     }
 }
 

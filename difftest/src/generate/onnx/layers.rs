@@ -8,7 +8,7 @@ use crate::generate::Generator;
 use crate::generate::sizes::{Dim, Rule};
 use crate::generate::types::{Ty, Val};
 
-const CHANNELS: [usize; 10] = [1, 3, 4, 8, 9, 16, 17, 24, 32, 33];
+const CHANNELS: [usize; 11] = [1, 3, 4, 8, 9, 16, 17, 24, 32, 33, 65];
 const COLUMNS: [usize; 14] = [8, 15, 16, 17, 31, 32, 33, 47, 48, 49, 64, 65, 80, 129];
 const DEPTHS: [usize; 9] = [1, 4, 5, 7, 8, 13, 23, 24, 47];
 const SUMMED: [DType; 6] = [DType::F32, DType::F32, DType::F32, DType::F64, DType::F16, DType::BF16];
@@ -21,7 +21,7 @@ impl Generator {
         for _ in 0..self.dice.between(1, 3) {
             let before = image;
             let Dim::Fixed(channels) = image.ty.shape[1] else { unreachable!("channels are constant") };
-            let groups = self.dice.pick(&[1, 1, 1, channels, if channels % 2 == 0 { 2 } else { 1 }]);
+            let groups = self.dice.pick(&[1, 1, 1, channels, channels, if channels % 2 == 0 { 2 } else { 1 }]);
             let filters = if groups > 1 || self.dice.percent(30) { channels } else { self.dice.pick(&CHANNELS[3..]) };
             let (extent, mut attributes, ty) =
                 self.sliding(image.ty.with_dim(1, Dim::Fixed(filters)), channels / groups);
@@ -29,15 +29,28 @@ impl Generator {
             let mut inputs = vec![image, self.weights(element, &[&[filters, channels / groups], &extent[..]].concat())];
             inputs.extend(self.dice.percent(60).then(|| self.weights(element, &[filters])));
             image = self.node("Conv", &inputs, &attributes, ty);
-            image = match self.dice.below(7) {
+            image = match self.dice.below(9) {
                 0 | 1 => self.node("Relu", &[image], &[], ty),
                 2 | 3 if ty == before.ty => self.node("Add", &[image, before], &[], ty),
-                4 if ty.shape[2..] == before.ty.shape[2..] => self.node(
-                    "Concat",
-                    &[image, before],
-                    &[int("axis", 1)],
-                    ty.with_dim(1, Dim::Fixed(filters + channels)),
-                ),
+                4 if ty.shape[2..] == before.ty.shape[2..] => {
+                    let parts = [vec![image], vec![before; self.dice.pick(&[1, 1, 2, 4])]].concat();
+                    let joined = ty.with_dim(1, Dim::Fixed(filters + channels * (parts.len() - 1)));
+                    self.node("Concat", &parts, &[int("axis", 1)], joined)
+                }
+                6 => {
+                    let pooled = (2..ty.rank()).fold(ty, |ty, axis| ty.with_dim(axis, Dim::Fixed(1)));
+                    let means = self.node("GlobalAveragePool", &[image], &[], pooled);
+                    self.node("Mul", &[image, means], &[], ty)
+                }
+                7 => {
+                    let last = ty.rank() - 1;
+                    let to_last: Vec<usize> = [0].into_iter().chain(2..=last).chain([1]).collect();
+                    let back: Vec<usize> = [0, last].into_iter().chain(1..last).collect();
+                    let turned = ty.with_shape(&to_last.iter().map(|&axis| ty.shape[axis]).collect::<Vec<_>>());
+                    let pixels = self.node("Transpose", &[image], &[ints("perm", &to_last)], turned);
+                    let shares = self.node("Softmax", &[pixels], &[], turned);
+                    self.node("Transpose", &[shares], &[ints("perm", &back)], ty)
+                }
                 5 => {
                     let (name, (_, attributes, ty)) =
                         (self.dice.pick(&["MaxPool", "AveragePool"]), self.sliding(ty, 1));
@@ -121,7 +134,7 @@ impl Generator {
     /// A window's sizes and attributes, and `ty` with the sizes that it leaves. Each output reads `depth` channels.
     fn sliding(&mut self, mut ty: Ty, depth: usize) -> (Vec<usize>, Vec<String>, Ty) {
         let (spatial, stride) = (ty.rank() - 2, self.dice.pick(&[1, 1, 1, 2]));
-        let extent: Vec<usize> = (0..spatial).map(|_| self.dice.pick(&[1, 2, 3, 3])).collect();
+        let extent: Vec<usize> = (0..spatial).map(|_| self.dice.pick(&[1, 2, 3, 3, 3, 5])).collect();
         let pads: Vec<usize> =
             extent.iter().map(|size| (size - 1) / 2).chain(extent.iter().map(|size| size / 2)).collect();
         ty.shape[2..].iter_mut().filter(|_| stride > 1).for_each(|dim| *dim = self.sizes.dynamic(Rule::AtMost(*dim)));

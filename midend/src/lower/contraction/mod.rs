@@ -66,7 +66,7 @@ struct Chunk {
 /// Writes `results` if `inst` is a contraction that tiles suit.
 pub fn lower(r: &mut Lowering, inst: Inst, results: &[Place]) -> Option<()> {
     let (shape, mut tile) = tiling(r, inst)?;
-    r.count(Rewrite::TiledContraction);
+    r.count(if shape.is_depthwise { Rewrite::TiledDepthwise } else { Rewrite::TiledContraction });
     let widened = Widening::of(r.old, shape.right);
     let read = widened.map_or(shape.right, |(read, _)| read);
     let weights = r.state.packed.remove(&inst).or_else(|| {
