@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Scalar;
 use crate::named;
+use crate::{Scalar, Type};
 
 /// The highest rank of an argument or a result.
 pub const MAX_RANK: usize = 12;
@@ -97,6 +97,18 @@ pub struct Port {
     pub kind: PortKind,
     /// `None` if the rank is open.
     pub shape: Option<Vec<Extent>>,
+}
+
+impl Port {
+    /// A port for a value of the IR, whose sizes are left open.
+    pub fn unnamed(ty: Type) -> Port {
+        Port {
+            name: String::new(),
+            dtype: DType::from_name(&ty.element().to_string()).expect("every scalar is a user's type too"),
+            kind: if ty.is_scalar() { PortKind::Scalar } else { PortKind::Tensor },
+            shape: Some(vec![Extent::Dynamic; ty.rank()]),
+        }
+    }
 }
 
 /// How a port is spread over the function's parameters or results.

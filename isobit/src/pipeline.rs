@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use isobit_backend_x86::{Format, Target};
 use isobit_ir::{Report, verify};
-use isobit_midend::{Context, Pass};
-use isobit_runtime::Module;
+use isobit_midend::{Context, Evaluator, PIPELINE, Pass};
+use isobit_runtime::{CallOptions, Module};
 
 use crate::{Cache, Program, on_large_stack};
 
@@ -76,8 +76,17 @@ impl Pipeline<'_> {
 
     /// Runs these passes, each of which has to find the IR in a form that it expects.
     pub fn run_passes(&self, program: &mut Program, passes: &[&Pass]) -> Result<(), Report> {
+        self.run_passes_with(Some(evaluate), program, passes)
+    }
+
+    fn run_passes_with(
+        &self,
+        evaluator: Option<Evaluator>,
+        program: &mut Program,
+        passes: &[&Pass],
+    ) -> Result<(), Report> {
         on_large_stack(|| {
-            let (ir, mut context) = (&mut program.ir, Context::new(self.target.isa()));
+            let (ir, mut context) = (&mut program.ir, Context { evaluator, ..Context::new(self.target.isa()) });
             verify_after("import", ir)?;
             for (position, pass) in passes.iter().enumerate() {
                 let start = Instant::now();
@@ -94,6 +103,15 @@ impl Pipeline<'_> {
     fn observe(&self, phase: Phase) -> Result<(), Report> {
         self.observer.map_or(Ok(()), |observer| observer.after(phase))
     }
+}
+
+/// Computes constants with code for this processor, whatever the target.
+fn evaluate(ir: isobit_ir::Module) -> Option<Vec<Vec<u8>>> {
+    let (pipeline, mut program) = (Pipeline::default(), Program { ir });
+    pipeline.run_passes_with(None, &mut program, &PIPELINE.iter().collect::<Vec<_>>()).ok()?;
+    let module = pipeline.compile_lowered(&program).ok()?;
+    let results = module.entry(None).ok()?.call(&mut [], &CallOptions { threads: 1, ..CallOptions::default() }).ok()?;
+    Some(results.into_iter().map(|tensor| tensor.bytes().to_vec()).collect())
 }
 
 fn verify_after(phase: &str, ir: &isobit_ir::Module) -> Result<(), Report> {

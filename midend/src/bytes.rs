@@ -20,8 +20,8 @@ struct State {
     uses: Uses,
     /// The chains to replace, by their outermost loop.
     chains: FxHashMap<Inst, Grouped>,
-    /// By old tensor, axis, and whether bytes are flipped and taken as signed.
-    words: FxHashMap<(Value, usize, bool, bool), Words>,
+    /// By old tensor, axis, length, and whether bytes are flipped and taken as signed.
+    words: FxHashMap<(Value, usize, Value, bool, bool), Words>,
     changed: bool,
 }
 
@@ -33,6 +33,8 @@ struct Factor {
     tensor: Value,
     indices: Values,
     axis: usize,
+    /// Where that index ends.
+    length: Value,
     is_signed: bool,
     zero: Option<Value>,
     /// The `Generate`'s axes that the element depends on.
@@ -111,8 +113,9 @@ impl Factor {
             && indices.iter().filter(|&&index| chain.indices.uses(index, last)).count() == 1
             && chain.depth.iter().all(|axis| zero.is_none_or(|zero| !chain.indices.uses(zero, axis.0)));
         let whole = fits.then(|| r.get(tensor))?;
-        (r.dim(whole, axis) == r.get(length)).then(|| Factor {
+        (Array::of(old, tensor).is_none() || r.dim(whole, axis) == r.get(length)).then(|| Factor {
             tensor,
+            length,
             indices: indices.into(),
             axis,
             is_signed: cast == Cast::ExtS,
@@ -122,7 +125,7 @@ impl Factor {
     }
 
     fn words(&self, r: &mut Grouper, as_signed: bool) -> Words {
-        let key = (self.tensor, self.axis, self.is_signed != as_signed, as_signed);
+        let key = (self.tensor, self.axis, self.length, self.is_signed != as_signed, as_signed);
         if let Some(&words) = r.state.words.get(&key).filter(|words| r.is_visible(words.tensor)) {
             return words;
         }
@@ -138,7 +141,10 @@ impl Factor {
     fn computed_words(&self, r: &mut Grouper, flip: u8, as_signed: bool) -> Words {
         let (source, axis, zero) = (r.get(self.tensor), self.axis, r.int(Scalar::I32, 0));
         let mut sizes = r.dims(source);
-        let (length, word) = (sizes[axis], r.index(WORD as i64));
+        // The chain's bounds need only be in range if it runs.
+        let (end, nothing, word) = (r.get(self.length), r.index(0), r.index(WORD as i64));
+        let length = r.min(sizes[axis], end);
+        let length = r.max(length, nothing);
         sizes[axis] = r.div_ceil(length, word);
         let tensor = r.generate(&sizes, |mut b, at| {
             (0..WORD as i64).fold(zero, |word, place| {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use isobit_ir::{VectorIsa, named};
 
+use crate::Evaluator;
+
 named! {
     /// An optional transformation. Campaigns report those that no program exercised.
     Rewrite {
@@ -12,6 +14,7 @@ named! {
         CopyToReshape = "copy-to-reshape",
         CoveringScatter = "covering-scatter",
         ShorterSort = "shorter-sort",
+FoldConstant = "fold-constant",
         HoistCheck = "hoist-check",
         LoopToScan = "loop-to-scan",
         LoopToGenerate = "loop-to-generate",
@@ -71,12 +74,14 @@ pub struct Context {
     pub isa: VectorIsa,
     /// The least work, in scalar operations, that is worth a task of its own. Tests lower it to thread small inputs.
     pub task_work: i64,
+    /// Without one, tensors are not computed at compile time.
+    pub evaluator: Option<Evaluator>,
     pub rewrites: BTreeMap<Rewrite, u64>,
 }
 
 impl Context {
     pub fn new(isa: VectorIsa) -> Context {
-        Context { isa, task_work: 140_000, rewrites: BTreeMap::new() }
+        Context { isa, task_work: 140_000, evaluator: None, rewrites: BTreeMap::new() }
     }
 
     pub(crate) fn count(&mut self, rewrite: Rewrite) {

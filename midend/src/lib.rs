@@ -6,6 +6,7 @@ mod analysis;
 mod array;
 mod bytes;
 mod calls;
+mod constants;
 mod context;
 mod dead_code;
 mod fuse;
@@ -22,6 +23,7 @@ mod stage_copies;
 mod unroll;
 mod vectorize;
 
+pub use constants::Evaluator;
 pub use context::{Context, Rewrite};
 use isobit_ir::Module;
 
@@ -45,6 +47,7 @@ const FUSE: Pass = Pass { name: "fuse", about: "compute elements where they are 
 pub const PIPELINE: &[Pass] = &[
     Pass { name: "inline-calls", about: "replace calls by their callees", run: calls::inline_calls },
     SIMPLIFY,
+    Pass { name: "fold-constants", about: "compute what depends on constants alone", run: constants::fold_constants },
     Pass { name: "raise-loops", about: "hoist checks; turn loops into scans and maps", run: idioms::raise_loops },
     FUSE,
     Pass {

@@ -1,9 +1,9 @@
 //! Runs the midend, and finds the pass and the source op at which results start to differ.
 
 use isobit_backend_x86::Target;
-use isobit_ir::{DType, Diagnostic, Extent, Function, Inst, Location, Module, Port, PortKind, Value};
+use isobit_ir::{Diagnostic, Function, Inst, Location, Module, Port, Value};
 use isobit_midend::{Context, PIPELINE};
-use isobit_reference_interp::Options;
+use isobit_reference_interp::{Options, interpret};
 use rustc_hash::FxHashSet;
 
 use super::{Session, Trial, check_valid};
@@ -37,6 +37,7 @@ impl Session<'_> {
     ) -> Result<Context, Mismatch> {
         let mut context = Context::new(self.target().isa());
         context.task_work = self.job.setup.task_work.unwrap_or(context.task_work);
+        context.evaluator = Some(evaluate);
         for (position, pass) in PIPELINE.iter().enumerate() {
             let place = self.begin(pass.name);
             (pass.run)(module, &mut context);
@@ -93,6 +94,12 @@ impl Session<'_> {
     }
 }
 
+/// The interpreter is quicker than a compilation on constants this small.
+fn evaluate(module: Module) -> Option<Vec<Vec<u8>>> {
+    let results = interpret(&module, None, &mut [], &Options { step_limit: 1 << 20, ..Options::default() }).ok()?;
+    Some(results.iter().map(|tensor| tensor.bytes().to_vec()).collect())
+}
+
 /// The top-level results of ops with regions that `values` depend on, in program order.
 fn ancestors(func: &Function, values: &[Value]) -> Vec<(Inst, Value)> {
     let mut needed: FxHashSet<Value> = values.iter().copied().collect();
@@ -109,13 +116,7 @@ fn ancestors(func: &Function, values: &[Value]) -> Vec<(Inst, Value)> {
 }
 
 fn return_only(func: &mut Function, value: Value) {
-    let (ty, body) = (func.ty(value), func.body);
-    let port = Port {
-        name: String::new(),
-        dtype: DType::from_name(&ty.element().to_string()).expect("every scalar is a user's type too"),
-        kind: if ty.is_scalar() { PortKind::Scalar } else { PortKind::Tensor },
-        shape: Some(vec![Extent::Dynamic; ty.rank()]),
-    };
+    let (port, body) = (Port::unnamed(func.ty(value)), func.body);
     let last = func[body].insts.iter().position(|&inst| Some(inst) == func.values[value].inst);
     func[body].insts.truncate(last.map_or(0, |last| last + 1));
     func[body].yields = [value][..].into();

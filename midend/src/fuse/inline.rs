@@ -5,7 +5,7 @@ use isobit_ir::nesting::one;
 use isobit_ir::symbolic::Poly;
 use isobit_ir::{Binary, Effect, Function, Inst, Module, Op, Value, Values};
 
-use crate::analysis::contraction::is_constant;
+use crate::analysis::contraction::{Shape, is_constant};
 use crate::analysis::{Uses, has_contraction, has_loop, loop_axes, region_cost, storage};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
@@ -148,6 +148,7 @@ impl Planner<'_> {
                 body.depth < MAX_DEPTH
                     && uses.position(read) < body.deadline
                     && (is_free
+                        || is_only_use && self.is_packed(producer, &body, read)
                         || !self.repeats(producer, read)
                             && (is_only_use || body.cost <= CHEAP && !body.has_loop)
                             && self.suits(producer, &body, read))
@@ -192,6 +193,21 @@ impl Planner<'_> {
             }
         });
         body
+    }
+
+    /// Whether `read` is the right factor of a matrix product, which computes each element once, as it packs it.
+    fn is_packed(&self, producer: Inst, body: &Body, read: Inst) -> bool {
+        let (func, uses) = (self.func, self.uses);
+        let is_right_factor = |host: Inst| {
+            matches!(func[host].op, Op::Generate { .. })
+                && Shape::of(func, uses, host)
+                    .is_some_and(|shape| shape.right == func[read].results[0] && shape.depth.len() == 1)
+        };
+        let is_in_chain = uses.owner(uses.region(read)).is_some_and(|chain| matches!(func[chain].op, Op::For(_)));
+        is_in_chain
+            && !body.has_loop
+            && body.cost <= SCALAR_FRIENDLY
+            && uses.ancestors(read, uses.region(producer)).last().is_some_and(is_right_factor)
     }
 
     /// Whether the loops around `read` would run the body about as well as its own do.
