@@ -8,8 +8,9 @@ use crate::llvm::{Opcode, Val, lanes_of, result_of};
 
 /// The 32-bit words in an AVX2 register.
 const WORDS: usize = 8;
-/// In a permutation, a word that becomes zero.
-const NO_WORD: u8 = 0x80;
+/// Marks the words that a permutation fills, in the bit that masked stores test.
+const FILLED: u8 = 0x80;
+const WORDS_TYPE: Type = Type::Vector(Scalar::I32, WORDS as u8);
 
 impl<'c> Translator<'c, '_> {
     pub(super) fn compress(&self, vector: Val<'c>, mask: Val<'c>, ty: Type) -> Val<'c> {
@@ -36,7 +37,7 @@ impl<'c> Translator<'c, '_> {
     }
 
     /// If `value` is a `Compress` and `mask` covers just the lanes that it keeps, stores those register by register.
-    /// That saves joining the registers first. Tells whether it did.
+    /// That saves joining the registers and zeroing the rest. Tells whether it did.
     pub(super) fn store_kept_lanes(&self, mut address: Val<'c>, value: Value, mask: Value) -> bool {
         let (emit, ty) = (&self.emit, self.func.ty(value));
         let per_register = self.target.isa().register_bytes() / ty.element().bytes();
@@ -44,14 +45,20 @@ impl<'c> Translator<'c, '_> {
             |value, op: Op| self.local_definition(value).filter(|found| *found.0 == op).map(|found| found.1[0]);
         let counted = [Op::FirstLanes, Op::Unary(Unary::Popcount), Op::MaskBits].into_iter().try_fold(mask, operand_of);
         let Some((Op::Compress, &[vector, kept])) = self.local_definition(value) else { return false };
-        if counted != Some(kept) || ty.lanes() <= per_register || ty.element().bits() < 32 || !self.has_masked_moves(ty)
+        if counted != Some(kept) || ty.lanes() < per_register || ty.element().bits() < 32 || !self.has_masked_moves(ty)
         {
             return false;
         }
         for start in (0..ty.lanes()).step_by(per_register) {
             let (piece, count) = self.compress_piece(self.value(vector), self.value(kept), start, ty.element());
-            let filled = self.first_lanes(count, per_register, ty.element().as_integer());
-            self.masked_move(address, piece, filled, Type::Vector(ty.element(), per_register as u8));
+            if self.target.isa() == VectorIsa::Avx512 {
+                let filled = self.first_lanes(count, per_register, ty.element().as_integer());
+                self.masked_move(address, piece, filled, Type::Vector(ty.element(), per_register as u8));
+            } else {
+                let [vector, kept] = [vector, kept].map(|whole| emit.slice(self.value(whole), start, per_register));
+                let (words, filled) = self.permute_words(vector, kept, ty.element());
+                self.masked_move(address, words, filled, WORDS_TYPE);
+            }
             address = emit.element_address(emit.ty(ty.element()), address, count);
         }
         true
@@ -82,15 +89,19 @@ impl<'c> Translator<'c, '_> {
         if self.target.isa() == VectorIsa::Avx512 {
             return emit.intrinsic("llvm.x86.avx512.mask.compress", &[vector, vector.get_type().const_zero(), mask]);
         }
-        let (bytes, words) = (Type::Vector(Scalar::I8, WORDS as u8), Type::Vector(Scalar::I32, WORDS as u8));
+        let (words, filled) = self.permute_words(vector, mask, element);
+        emit.cast_to(Opcode::BitCast, emit.select(filled, words, emit.constant(WORDS_TYPE, 0)), vector.get_type())
+    }
+
+    /// The enabled lanes of an AVX2 register as its first words, and the mask of those words.
+    fn permute_words(&self, vector: Val<'c>, mask: Val<'c>, element: Scalar) -> (Val<'c>, Val<'c>) {
+        let (emit, bytes) = (&self.emit, Type::Vector(Scalar::I8, WORDS as u8));
         let table = emit.read_only(&format!("compress_{}", element.bits()), || Some(permutations(element)));
         let row = emit.load(emit.ty(bytes), emit.element_address(emit.ty(bytes), table, self.mask_bits(mask)));
-        let sources = emit.cast(Opcode::SExt, row, words);
-        let arguments = [emit.cast(Opcode::BitCast, vector, words), sources];
-        let permuted = result_of(emit.call_intrinsic("llvm.x86.avx2.permd", &[], &arguments));
-        let is_unused = emit.compare(IntPredicate::SLT, sources, emit.constant(words, 0));
-        let kept = emit.select(is_unused, emit.constant(words, 0), permuted);
-        emit.cast_to(Opcode::BitCast, kept, vector.get_type())
+        let sources = emit.cast(Opcode::SExt, row, WORDS_TYPE);
+        let arguments = [emit.cast(Opcode::BitCast, vector, WORDS_TYPE), sources];
+        let words = result_of(emit.call_intrinsic("llvm.x86.avx2.permd", &[], &arguments));
+        (words, emit.compare(IntPredicate::SLT, sources, emit.constant(WORDS_TYPE, 0)))
     }
 
     /// Two AVX-512 registers with the first `count` lanes of `low`, all of `high`, and then zeros.
@@ -117,7 +128,7 @@ fn permutations(element: Scalar) -> Vec<u8> {
     let words_per_lane = element.bytes() / 4;
     let row = |mask: usize| {
         let enabled = (0..WORDS).filter(move |word| mask >> (word / words_per_lane) & 1 == 1);
-        enabled.map(|word| word as u8).chain([NO_WORD; WORDS]).take(WORDS)
+        enabled.map(|word| word as u8 | FILLED).chain([0; WORDS]).take(WORDS)
     };
     (0..1 << (WORDS / words_per_lane)).flat_map(row).collect()
 }
