@@ -4,41 +4,45 @@ from __future__ import annotations
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 # By the names of the compiler's `DType`.
-_TYPES: dict[str, Any] = {
-    "Bool": np.bool_,
-    "I8": np.int8,
-    "I16": np.int16,
-    "I32": np.int32,
-    "I64": np.int64,
-    "U8": np.uint8,
-    "U16": np.uint16,
-    "U32": np.uint32,
-    "U64": np.uint64,
-    "F16": np.float16,
-    "BF16": ml_dtypes.bfloat16,
-    "F32": np.float32,
-    "F64": np.float64,
-    "F8E4M3FN": ml_dtypes.float8_e4m3fn,
-    "F8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
-    "F8E5M2": ml_dtypes.float8_e5m2,
-    "F8E5M2FNUZ": ml_dtypes.float8_e5m2fnuz,
-    "F8E8M0": ml_dtypes.float8_e8m0fnu,
-    "F6E2M3": ml_dtypes.float6_e2m3fn,
-    "F6E3M2": ml_dtypes.float6_e3m2fn,
-    "F4E2M1": ml_dtypes.float4_e2m1fn,
-    "I4": ml_dtypes.int4,
-    "U4": ml_dtypes.uint4,
-    "I2": ml_dtypes.int2,
-    "U2": ml_dtypes.uint2,
+_TYPES = {
+    "Bool": "bool",
+    "I8": "int8",
+    "I16": "int16",
+    "I32": "int32",
+    "I64": "int64",
+    "U8": "uint8",
+    "U16": "uint16",
+    "U32": "uint32",
+    "U64": "uint64",
+    "F16": "float16",
+    "BF16": "bfloat16",
+    "F32": "float32",
+    "F64": "float64",
+    "F8E4M3FN": "float8_e4m3fn",
+    "F8E4M3FNUZ": "float8_e4m3fnuz",
+    "F8E5M2": "float8_e5m2",
+    "F8E5M2FNUZ": "float8_e5m2fnuz",
+    "F8E8M0": "float8_e8m0fnu",
+    "F6E2M3": "float6_e2m3fn",
+    "F6E3M2": "float6_e3m2fn",
+    "F4E2M1": "float4_e2m1fn",
+    "I4": "int4",
+    "U4": "uint4",
+    "I2": "int2",
+    "U2": "uint2",
 }
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    return np.dtype(_TYPES[name])
+    if _TYPES[name] in np.sctypeDict:
+        return np.dtype(_TYPES[name])
+    # This import takes longer than loading a model, so only programs with such types wait for it.
+    import ml_dtypes
+
+    return np.dtype(getattr(ml_dtypes, _TYPES[name]))
 
 
 def as_array(value: Any, wanted: np.dtype[Any] | None) -> np.ndarray:
@@ -62,5 +66,5 @@ def _from_dlpack(tensor: Any) -> np.ndarray:
     if dtype == "torch.bfloat16":
         import torch
 
-        return np.from_dlpack(tensor.view(torch.int16)).view(ml_dtypes.bfloat16)
+        return np.from_dlpack(tensor.view(torch.int16)).view(numpy_dtype("BF16"))
     return np.asarray(tensor) if dtype == "bfloat16" else np.from_dlpack(tensor)

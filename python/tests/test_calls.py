@@ -154,3 +154,8 @@ for calls in [10_000, 100_000]:
 """
     _, warm_kb, refused, later_kb = map(int, run(sys.executable, "-c", script, root / "examples/lookup.mlir").split())
     assert refused == 10_000 and later_kb - warm_kb < 2048
+
+
+def test_plain_types_do_not_wait_for_ml_dtypes(run, root):
+    script = "import sys, isobit; isobit.compile(sys.argv[1])([1.0, 2.0]); print('ml_dtypes' in sys.modules)"
+    assert run(sys.executable, "-c", script, root / "examples/running_sum.mlir") == "False\n"
