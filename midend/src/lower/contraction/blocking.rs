@@ -23,6 +23,8 @@ const BRIEF_STEPS: i64 = 128;
 /// A wide right factor that is read in place, once, is best read along its rows: this many at a time, over this many
 /// panels.
 const STREAMED_STEPS: i64 = 16;
+/// For one row, whose loop costs less to start. Rows at a power of two apart then fit one set of the first-level cache.
+const SWEPT_STEPS: i64 = 8;
 const STREAMED_PANELS: i64 = 32;
 /// A right factor with fewer elements stays in the second-level cache from call to call.
 const MIN_STREAMED: i64 = 128 * 1024;
@@ -35,6 +37,8 @@ pub struct Blocking {
     pub tasks: Value,
     /// Whether the right factor's full panels are read where they are.
     pub is_in_place: Value,
+    /// Whether the product is one row that streams its right factor.
+    pub sweeps: Value,
     pub block_rows: Value,
     pub row_blocks: Value,
     /// The rows of a block's tiles, which may reach past its end.
@@ -85,6 +89,9 @@ impl Blocking {
         };
         let most_steps = r.select(is_packed_once, brief_steps, cached_steps);
         let most_steps = r.select(streams, streamed_steps, most_steps);
+        let (is_one_row, swept_steps) = (r.compare(Predicate::Eq, rows, single), r.index(SWEPT_STEPS));
+        let (sweeps, fewest_steps) = (r.and(streams, is_one_row), r.min(most_steps, swept_steps));
+        let most_steps = r.select(sweeps, fewest_steps, most_steps);
         let passes = r.div_ceil(depth, most_steps);
         let passes = r.max(passes, single);
 
@@ -106,6 +113,7 @@ impl Blocking {
         Blocking {
             tasks,
             is_in_place,
+            sweeps,
             block_rows,
             row_blocks: r.div_ceil(rows, block_rows),
             tiled_rows,

@@ -138,7 +138,7 @@ impl Tile {
         r.inst(Op::Call(kernel), &operands, &[]);
     }
 
-    fn build(self, b: &mut Builder, arguments: &Arguments) {
+    pub fn build(self, b: &mut Builder, arguments: &Arguments) {
         let &Arguments { places: [left, row_offsets, step_offsets, sums], right, ahead, .. } = arguments;
         let ty = Type::Vector(self.element, self.lanes as u8);
         let read = |b: &mut Builder, (buffer, offset): (Value, Value), index: Value, ty: Type| {

@@ -53,6 +53,9 @@ struct Strip {
     rows: Span,
     columns: Span,
     steps: Span,
+    /// The task's buffer of sums, and where the strip's are if they outlive the pass.
+    sums: Value,
+    first_sums: Value,
 }
 
 /// Rows whose sums are side by side in a buffer, from `offset` on.
@@ -236,12 +239,20 @@ impl Contraction<'_> {
                 bind_position(r, &self.shape.batch, batch);
                 r.each(LoopKind::Sequential, passes, |r, pass| {
                     let steps = piece(r, pass, cut.pass_steps, self.depth);
-                    r.each(LoopKind::Sequential, panels, |r, panel| {
-                        let strip =
-                            Strip { batch, panel, pass, rows, columns: piece(r, panel, width, self.columns), steps };
-                        let earlier_panels = r.sub(panel, panels.start);
+                    let strip_at = |r: &mut Lowering, panel: Value| {
+                        let (columns, earlier_panels) =
+                            (piece(r, panel, width, self.columns), r.sub(panel, panels.start));
                         let first_sums = r.product(&[earlier_panels, cut.tiled_rows, width]);
-                        self.multiply(r, &cut, &strip, tables, packed, [sums, first_sums, shared_start]);
+                        Strip { batch, panel, pass, rows, columns, steps, sums, first_sums }
+                    };
+                    let swept = self.swept_panels(r, &cut, pass, panels);
+                    r.each(LoopKind::Sequential, swept, |r, panel| {
+                        let strip = strip_at(r, panel);
+                        self.sweep(r, &strip, tables);
+                    });
+                    r.each(LoopKind::Sequential, Span { start: swept.end, ..panels }, |r, panel| {
+                        let strip = strip_at(r, panel);
+                        self.multiply(r, &cut, &strip, tables, packed, shared_start);
                     });
                 });
             });

@@ -31,15 +31,15 @@ impl Contraction<'_> {
         strip: &Strip,
         tables: [Value; 2],
         packed: Value,
-        [sums, first_sums, shared_start]: [Value; 3],
+        shared_start: Value,
     ) {
+        let Strip { sums, first_sums, .. } = *strip;
         let [zero, single, chunk_rows] = [0, 1, CHUNK_ROWS].map(|constant| r.index(constant));
         let (width, last_pass) = (r.index(self.tile.panel as i64), r.add_const(cut.passes, -1));
         let [is_first, is_last] = [zero, last_pass].map(|pass| r.compare(Predicate::Eq, strip.pass, pass));
         let is_shared = if self.shape.rows_start_alike { is_first } else { r.bool(false) };
         r.when(is_shared, |r| self.start_row(r, strip.columns, sums, shared_start));
-        r.bind(&[self.shape.column.0], &[strip.columns.start]);
-        let left = (self.left.buffer, self.left_address(r, &[&self.shape.rows, &self.shape.depth]));
+        let left = self.left_factor(r, strip);
         let right = self.right_factor(r, cut, strip, packed);
         let ahead = self.next_panel(r, strip, right);
         let rows = r.sub(strip.rows.end, strip.rows.start);
@@ -77,6 +77,39 @@ impl Contraction<'_> {
             r.when(is_last, |r| self.finish_sums(r, &chunk));
             Values::new()
         });
+    }
+
+    /// The panels at the start of a group that need nothing but [`Contraction::sweep`] in this pass.
+    pub(super) fn swept_panels(&self, r: &mut Lowering, cut: &Blocking, pass: Value, panels: Span) -> Span {
+        let (zero, width, last_pass) = (r.index(0), r.index(self.tile.panel as i64), r.add_const(cut.passes, -1));
+        let is_between = [(zero, pass), (pass, last_pass)].map(|(low, high)| r.compare(Predicate::LtS, low, high));
+        let sweeps = is_between.into_iter().fold(cut.sweeps, |all, condition| r.and(all, condition));
+        let full_panels = r.binary(Binary::DivU, self.columns, width);
+        let end = r.min(full_panels, panels.end);
+        Span { end: r.select(sweeps, end, panels.start), ..panels }
+    }
+
+    /// Carries one row's sums through a few steps. That is too little for a call, so the kernel is inlined.
+    pub(super) fn sweep(&self, r: &mut Lowering, strip: &Strip, tables: [Value; 2]) {
+        let [zero, single, width] = [0, 1, self.tile.panel as i64].map(|constant| r.index(constant));
+        let (left, right) = (self.left_factor(r, strip), self.rows_in_place(r, strip));
+        let arguments = Arguments {
+            places: [left, (tables[0], zero), (tables[1], strip.steps.start), (strip.sums, strip.first_sums)],
+            right,
+            ahead: Walk { offset: r.add(right.offset, width), ..right },
+            rows: single,
+            columns: width,
+            steps: r.sub(strip.steps.end, strip.steps.start),
+            start: strip.first_sums,
+            start_stride: zero,
+        };
+        Tile { rows: 1, ..self.tile }.build(r, &arguments);
+    }
+
+    /// The buffer and offset that the tables' offsets are from.
+    fn left_factor(&self, r: &mut Lowering, strip: &Strip) -> (Value, Value) {
+        r.bind(&[self.shape.column.0], &[strip.columns.start]);
+        (self.left.buffer, self.left_address(r, &[&self.shape.rows, &self.shape.depth]))
     }
 
     fn right_factor(&self, r: &mut Lowering, cut: &Blocking, strip: &Strip, packed: Value) -> Walk {
