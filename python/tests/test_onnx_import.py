@@ -298,3 +298,25 @@ def test_damaged_files_are_refused_or_read():
             assert "bug in isobit" not in str(error)
             refused += 1
     assert 300 < refused < 1000
+
+
+def weighted(text, **weights):
+    source = model(text)
+    source.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in weights.items())
+    return source
+
+
+def test_weights_are_worked_out_at_compile_time(run, tmp_path):
+    packed, scales = RNG.integers(-99, 99, (300, 200), np.int8), RNG.integers(1, 4, 200).astype(np.float32) / 4
+    text = "g (float[n,300] x) => (y) { w = DequantizeLinear(packed, scales) y = MatMul(x, w) }"
+    source, x = weighted(text, packed=packed, scales=scales), RNG.integers(-3, 3, (2, 300)).astype(np.float32)
+    assert_same(engines(source)(x), x @ (packed * scales))
+    onnx.save(source, tmp_path / "model.onnx")
+    assert run("isobit", "opt", tmp_path / "model.onnx", "--fold-constants").count("isobit.generate") == 1
+
+
+def test_a_failing_constant_fails_in_the_call():
+    text = "g (float[n] x) => (y) { w = Gather(table, ids) v = Exp(w) y = Add(x, v) }"
+    module = isobit.compile(weighted(text, table=np.ones(90_000, np.float32), ids=np.arange(1, 90_001)))
+    with pytest.raises(isobit.RunError, match="90000"):
+        module(np.ones(90_000, np.float32))

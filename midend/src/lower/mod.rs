@@ -12,6 +12,7 @@ mod place;
 mod scan;
 mod scatter;
 mod shares;
+mod short_rows;
 mod sifting;
 mod tasks;
 

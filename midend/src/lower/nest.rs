@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::contraction::pack_outside_loop;
 use super::place::{allocate, is_movable, result_sizes};
 use super::shares::share_of_axes;
+use super::short_rows::ShortRows;
 use super::tasks::{one_per_thread, run_tasks, tasks_for, work};
 use super::{Lowering, unless_empty};
 use crate::Rewrite;
@@ -51,6 +52,7 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
     let is_shared = |axis: &&Axis| axis.kind == LoopKind::Independent && !whole.contains(&axis.index);
     let shared_sizes: Values = axes.iter().filter(is_shared).map(|axis| axis.size).collect();
     let has_vectors = axes.iter().rfind(is_shared).is_some_and(|axis| is_vector_axis(r, inst, axis.index));
+    let short_rows = ShortRows::of(r, inst, &levels[axes.len()]);
     unless_empty(r, &all_sizes, |r| {
         let mut tasks = if shared_sizes.is_empty() { r.index(1) } else { nest_tasks(r, inst, axes, &levels) };
         if axes.iter().find(|axis| axis.size != unit).is_some_and(|axis| axis.kind == LoopKind::Sequential) {
@@ -69,7 +71,15 @@ pub fn emit_nest(r: &mut Lowering, inst: Inst, axes: &[Axis], innermost: &dyn Fn
                 (Axis { kind: if has_scratch { LoopKind::Sequential } else { axis.kind }, ..*axis }, span)
             });
             let loops: Vec<(Axis, Span)> = loops.collect();
-            emit_loops(r, &loops, &levels, innermost);
+            let (Some(short_rows), Some((&(_, rows), outer_loops))) = (&short_rows, loops.split_last()) else {
+                return emit_loops(r, &loops, &levels, innermost);
+            };
+            let outer = outer_loops.len();
+            emit_loops(r, outer_loops, &levels, &|r, around| {
+                r.insts(if outer > 0 { around.own } else { &[] });
+                let plain = |r: &mut Lowering| emit_loops(r, &loops[outer..], &levels[outer..], innermost);
+                short_rows.emit(r, rows, &|r, own| innermost(r, Innermost { own, deeper: &[] }), &plain);
+            });
         });
     });
 }

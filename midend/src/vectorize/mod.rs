@@ -16,6 +16,7 @@ mod tile;
 mod transpose;
 
 use isobit_ir::{Inst, Module, Op, Values};
+pub use lanes::shuffle;
 use plan::Planner;
 pub use reduce::halve_lanes;
 

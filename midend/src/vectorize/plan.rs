@@ -235,6 +235,10 @@ impl<'a> Planner<'a> {
         } else if has_chain && is_contiguous && region_cost(func, region) <= 48 {
             lanes = (lanes * INTERLEAVED_CHAINS).min(64);
         }
+        // A few strips of a constant count are best written out, so that their masks are worked out once.
+        if is_contiguous && trips(func, inst) <= REDUCTION_LANES as f64 {
+            lanes = REDUCTION_LANES;
+        }
         lanes.min((trips(func, inst) as usize).next_power_of_two()).max(2)
     }
 

@@ -49,7 +49,8 @@ pub fn for_each_strip<'a>(
     let has_rest = r.compare(Predicate::Ne, whole_count, count);
     // A single loop steps past its end, which could overflow in a loop of the source's own.
     let may_overshoot = r.old[inst].op != Op::For(LoopKind::Sequential);
-    if !plan.has_unmasked_loop && may_overshoot && r.const_bits(has_rest) != Some(0) {
+    let is_one_strip = r.proves_at_most(span.end, -(plan.lanes as i64), span.start);
+    if (is_one_strip || !plan.has_unmasked_loop) && may_overshoot && r.const_bits(has_rest) != Some(0) {
         return r.stepped_loop(kind, span, step, inits, |r, first, carried| run(r, first, true, carried));
     }
     let whole = Span { start: span.start, end: whole_end };
