@@ -317,6 +317,6 @@ def test_weights_are_worked_out_at_compile_time(run, tmp_path):
 
 def test_a_failing_constant_fails_in_the_call():
     text = "g (float[n] x) => (y) { w = Gather(table, ids) v = Exp(w) y = Add(x, v) }"
-    module = isobit.compile(weighted(text, table=np.ones(90_000, np.float32), ids=np.arange(1, 90_001)))
+    module = isobit.compile(weighted(text, table=RNG.random(90_000, np.float32), ids=np.arange(1, 90_001)))
     with pytest.raises(isobit.RunError, match="90000"):
         module(np.ones(90_000, np.float32))
