@@ -86,13 +86,16 @@ pub trait Nesting: DerefMut<Target = Builder> + Sized {
         });
     }
 
+    fn all(&mut self, conditions: &[Value]) -> Value {
+        let always = self.bool(true);
+        conditions.iter().fold(always, |all, &condition| self.and(all, condition))
+    }
+
     /// The condition that every size is above 0.
     fn all_positive(&mut self, sizes: &[Value]) -> Value {
-        let (zero, always) = (self.index(0), self.bool(true));
-        sizes.iter().fold(always, |all, &size| {
-            let is_positive = self.compare(Predicate::LtS, zero, size);
-            self.and(all, is_positive)
-        })
+        let zero = self.index(0);
+        let conditions: Values = sizes.iter().map(|&size| self.compare(Predicate::LtS, zero, size)).collect();
+        self.all(&conditions)
     }
 
     /// The span from 0.

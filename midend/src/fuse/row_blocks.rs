@@ -170,7 +170,7 @@ fn cut(r: &mut Rewriter<State>, batch: &[Value], rows: Value, columns: Value) ->
         (r.binary(Binary::RemU, count, threads), r.mul_const(threads, 4), r.mul(threads, least));
     let conditions =
         [(zero, left_over), (count, plenty), (enough, tiles)].map(|(low, high)| r.compare(Predicate::LtS, low, high));
-    let is_shared = conditions.into_iter().reduce(|all, condition| r.and(all, condition)).expect("there are three");
+    let is_shared = r.all(&conditions);
     let rounds = r.div_ceil(blocks, threads);
     let even_blocks = r.mul(rounds, threads);
     let blocks = r.select(is_shared, even_blocks, blocks);

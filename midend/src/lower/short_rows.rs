@@ -92,9 +92,7 @@ impl ShortRows {
         let short_length = r.max(capped, single);
         let conditions =
             [(single, length), (length, side), (least, count)].map(|(low, high)| r.compare(Predicate::LeS, low, high));
-        let is_short = r.and(conditions[0], conditions[1]);
-        // A constant length gets one version only.
-        let is_worth_it = if r.const_bits(is_short) == Some(1) { is_short } else { r.and(is_short, conditions[2]) };
+        let is_worth_it = r.all(&conditions);
         r.branch(is_worth_it, |r, is_worth_it| {
             if !is_worth_it {
                 plain(r);

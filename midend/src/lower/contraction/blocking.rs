@@ -1,5 +1,6 @@
 //! How a contraction is cut for the caches and the threads, worked out from its sizes at run time.
 
+use isobit_ir::nesting::Nesting;
 use isobit_ir::{Binary, Predicate, Value};
 
 use super::{Contraction, TILE_ROWS};
@@ -78,7 +79,7 @@ impl Blocking {
         let is_in_place = if can_be_in_place { r.compare(Predicate::LeS, rows, tile_rows) } else { r.bool(false) };
         let (is_wide, is_large) =
             (r.compare(Predicate::LtS, single, panels), r.compare(Predicate::LeS, min_streamed, right_size));
-        let streams = [is_wide, is_large].into_iter().fold(is_in_place, |all, condition| r.and(all, condition));
+        let streams = r.all(&[is_in_place, is_wide, is_large]);
         let even_panels = even_pieces(r, panels, streamed_panels, sharers);
         let group_panels = r.select(streams, even_panels, single);
         let panel_groups = r.div_ceil(panels, group_panels);
@@ -147,7 +148,7 @@ fn cuts_rows(r: &mut Lowering, product: &Contraction, [batches, groups]: [Value;
     let last_lane = r.binary(Binary::RemU, last_column, width);
     let (ends_short, is_few) = (r.compare(Predicate::LtS, last_lane, half), r.compare(Predicate::LtS, strips, plenty));
     let is_uneven = r.or(odd_strips, ends_short);
-    let is_needed = [odd_batches, is_few].into_iter().fold(is_uneven, |all, condition| r.and(all, condition));
+    let is_needed = r.all(&[is_uneven, odd_batches, is_few]);
     if product.weights.is_none() || r.const_int(batches) != Some(1) {
         // A few rows are one tile, and cutting them would only read the right factor again.
         let tile_rows = r.index(TILE);

@@ -163,14 +163,6 @@ impl Tile {
             inits.extend(places[..self.vectors].iter().map(|&place| read(b, start, place, ty)));
         }
         let zero = b.index(0);
-        let masks: Values = places[..self.vectors]
-            .iter()
-            .map(|&place| {
-                let left = b.sub(arguments.columns, place);
-                let count = b.max(left, zero);
-                b.op(Op::FirstLanes, &[count], ty.with_element(Scalar::I1))
-            })
-            .collect();
         let results = b.for_loop(zero, arguments.steps, &inits, |b, step, totals| {
             let distance = b.mul(step, ahead.stride);
             let first = b.add(ahead.offset, distance);
@@ -189,18 +181,10 @@ impl Tile {
                 .collect();
             let mut next = Values::new();
             for (&start, totals) in row_starts.iter().zip(totals.chunks(self.vectors)) {
-                let (address, mut shared) = (b.add(start, step_offset), None);
-                for (vector, (&column, &total)) in columns.iter().zip(totals).enumerate() {
-                    let factors = if self.is_depthwise {
-                        let address = b.add(address, places[vector]);
-                        b.op(Op::Load, &[left.0, address, masks[vector]], ty)
-                    } else {
-                        *shared.get_or_insert_with(|| {
-                            let factor = b.load(left.0, address);
-                            b.splat(factor, self.lanes)
-                        })
-                    };
-                    next.push(self.multiply_add(b, factors, column, total));
+                let address = b.add(start, step_offset);
+                let factors = self.left_factors(b, (left.0, address), arguments.columns);
+                for ((factor, &column), &total) in factors.into_iter().zip(&columns).zip(totals) {
+                    next.push(self.multiply_add(b, factor, column, total));
                 }
             }
             next
@@ -209,6 +193,22 @@ impl Tile {
             let address = b.add(sums.1, place);
             b.store(sums.0, address, result);
         }
+    }
+
+    /// One row's left factor in one step, for each of the tile's vectors.
+    fn left_factors(self, b: &mut Builder, (buffer, address): (Value, Value), columns: Value) -> Vec<Value> {
+        if !self.is_depthwise {
+            let factor = b.load(buffer, address);
+            return vec![b.splat(factor, self.lanes); self.vectors];
+        }
+        let (ty, zero) = (Type::Vector(self.element, self.lanes as u8), b.index(0));
+        let load = |first: i64| {
+            let (place, left) = (b.add_const(address, first), b.add_const(columns, -first));
+            let count = b.max(left, zero);
+            let mask = b.op(Op::FirstLanes, &[count], ty.with_element(Scalar::I1));
+            b.op(Op::Load, &[buffer, place, mask], ty)
+        };
+        (0..self.vectors).map(|vector| (vector * self.lanes) as i64).map(load).collect()
     }
 
     fn multiply_add(self, b: &mut Builder, left: Value, right: Value, sum: Value) -> Value {

@@ -3,7 +3,7 @@
 //! The work is cut into blocks of rows by panels of columns, and the chain into passes. The sums of a chunk of rows
 //! live in a buffer of their task's: they are started, carried through the chain in order by the micro-kernel, and then
 //! put through the rest of the body. The left factor is never packed. Two tables hold its offsets, so that a
-//! convolution's windows need no other code.
+//! convolution's windows need no other code. A depthwise one differs only in that its kernel reads vectors there.
 
 mod blocking;
 mod kernel;

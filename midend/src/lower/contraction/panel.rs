@@ -82,8 +82,8 @@ impl Contraction<'_> {
     /// The panels at the start of a group that need nothing but [`Contraction::sweep`] in this pass.
     pub(super) fn swept_panels(&self, r: &mut Lowering, cut: &Blocking, pass: Value, panels: Span) -> Span {
         let (zero, width, last_pass) = (r.index(0), r.index(self.tile.panel as i64), r.add_const(cut.passes, -1));
-        let is_between = [(zero, pass), (pass, last_pass)].map(|(low, high)| r.compare(Predicate::LtS, low, high));
-        let sweeps = is_between.into_iter().fold(cut.sweeps, |all, condition| r.and(all, condition));
+        let (is_later, has_next) = (r.compare(Predicate::LtS, zero, pass), r.compare(Predicate::LtS, pass, last_pass));
+        let sweeps = r.all(&[cut.sweeps, is_later, has_next]);
         let full_panels = r.binary(Binary::DivU, self.columns, width);
         let end = r.min(full_panels, panels.end);
         Span { end: r.select(sweeps, end, panels.start), ..panels }
