@@ -149,7 +149,7 @@ fn cuts_rows(r: &mut Lowering, product: &Contraction, [batches, groups]: [Value;
     let (ends_short, is_few) = (r.compare(Predicate::LtS, last_lane, half), r.compare(Predicate::LtS, strips, plenty));
     let is_uneven = r.or(odd_strips, ends_short);
     let is_needed = r.all(&[is_uneven, odd_batches, is_few]);
-    if product.weights.is_none() || r.const_int(batches) != Some(1) {
+    if product.weights.is_none() {
         // A few rows are one tile, and cutting them would only read the right factor again.
         let tile_rows = r.index(TILE);
         let has_tiles = r.compare(Predicate::LtS, tile_rows, product.rows);

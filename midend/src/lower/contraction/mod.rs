@@ -209,7 +209,11 @@ impl Contraction<'_> {
     fn emit(&self, r: &mut Lowering) {
         let (batches, width) = (extent(r, &self.shape.batch), r.index(self.tile.panel as i64));
         let cut = Blocking::of(r, self, batches);
-        let grid = [batches, cut.row_blocks, cut.panel_groups];
+        // The batch axis of packed weights is a convolution's groups, which lie side by side in each row.
+        let in_grid_order =
+            |[batch, rows]: [Value; 2]| if self.weights.is_some() { [rows, batch] } else { [batch, rows] };
+        let [outer, middle] = in_grid_order([batches, cut.row_blocks]);
+        let grid = [outer, middle, cut.panel_groups];
         let blocks = r.product(&grid);
         let tasks = r.min(cut.tasks, blocks);
         run_tasks(r, tasks, |r, task| {
@@ -227,13 +231,15 @@ impl Contraction<'_> {
             r.when(has_steps, |r| self.write_offsets(r, &self.shape.depth, all_steps, tables[1]));
             let (own_blocks, passes) = (share(r, blocks, task, tasks), r.up_to(cut.passes));
             r.each(LoopKind::Sequential, own_blocks, |r, block| {
-                let [batch, row_block, group] = r.delinearize(block, &grid)[..] else {
+                let [outer, middle, group] = r.delinearize(block, &grid)[..] else {
                     unreachable!("there are three sizes")
                 };
+                let [batch, row_block] = in_grid_order([outer, middle]);
                 let (rows, panels) =
                     (piece(r, row_block, cut.block_rows, self.rows), piece(r, group, cut.group_panels, self.panels));
-                let [is_new, is_first] =
-                    [(group, passes.start), (block, own_blocks.start)].map(|(a, b)| r.compare(Predicate::Eq, a, b));
+                let strip_number = if self.weights.is_some() { r.add(batch, group) } else { group };
+                let [is_new, is_first] = [(strip_number, passes.start), (block, own_blocks.start)]
+                    .map(|(a, b)| r.compare(Predicate::Eq, a, b));
                 let has_new_rows = r.or(is_new, is_first);
                 r.when(has_new_rows, |r| self.write_offsets(r, &self.shape.rows, rows, tables[0]));
                 bind_position(r, &self.shape.batch, batch);
