@@ -6,7 +6,7 @@ use isobit_ir::{Function, Inst, Module, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::contraction::Shape;
-use crate::analysis::{Uses, has_contraction, has_loop};
+use crate::analysis::{User, Uses, has_contraction, has_loop};
 use crate::array::{Array, moved_last};
 use crate::rewriter::{Rewriter, rebuild_each};
 use crate::{Context, Rewrite};
@@ -69,6 +69,9 @@ fn generate(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
     // An op that nothing reads by element has to be put back in order, which only pays around a window.
     let is_read = old[inst].results.iter().any(|&result| r.state.uses.reads(old, result).next().is_some());
     let shape = Shape::of(old, &r.state.uses, inst);
+    if let Some(results) = shape.as_ref().and_then(|shape| grouped(r, inst, old.slot(shape.column.0))) {
+        return Some(results);
+    }
     let index = match &shape {
         Some(shape) => is_read.then_some(shape.column.0)?,
         None => followed_index(r, inst).filter(|_| is_read || has_loop(old, old[inst].regions[0]))?,
@@ -92,6 +95,30 @@ fn generate(r: &mut Rewriter<State>, inst: Inst) -> Option<Values> {
     r.state.moved.extend(old[inst].results.iter().zip(&tensors).map(|(&result, &tensor)| (result, (tensor, axis))));
     let in_order = |tensor: Value| r.generate(&sizes, |b, indices| b.extract(tensor, &moved_last(indices, axis)));
     Some(tensors.into_iter().map(in_order).collect())
+}
+
+/// A grouped convolution is reshaped so that its groups and their `columns` are one axis. The two move together.
+fn grouped(r: &mut Rewriter<State>, inst: Inst, columns: usize) -> Option<Values> {
+    let (old, groups) = (r.old, columns.checked_sub(1)?);
+    let &[result] = &old[inst].results[..] else { return None };
+    let &[User::Inst(user)] = r.state.uses.users(result) else { return None };
+    let (Op::Reshape, [_, merged @ ..]) = (&old[user].op, &old[user].operands[..]) else { return None };
+    let (before, after) = (&old[inst].operands[..groups], &old[inst].operands[columns + 1..]);
+    let merges_them = merged.len() == groups + 1 + after.len() && merged.starts_with(before) && merged.ends_with(after);
+    if !merges_them || after.is_empty() || r.state.uses.reads(old, old[user].results[0]).next().is_none() {
+        return None;
+    }
+    r.count(Rewrite::MoveAxis);
+    let (sizes, others) = (r.operands(inst), groups + after.len());
+    let both_last = |list: &[Value]| moved_last(&moved_last(list, groups), groups);
+    let moved_sizes = both_last(&sizes);
+    let tensor = r.nest(old[inst].op.clone(), &moved_sizes, |r, indices| {
+        r.body(inst, &[&indices[..groups], &indices[others..], &indices[groups..others]].concat())
+    })[0];
+    let channels = r.product(&moved_sizes[others..]);
+    let flat = r.reshape(tensor, &[&moved_sizes[..others], &[channels]].concat());
+    r.state.moved.insert(old[user].results[0], (flat, groups));
+    Some(one(r.generate(&sizes, |b, indices| b.extract(tensor, &both_last(indices)))))
 }
 
 /// The op's own index that walks the moved axis of the first moved tensor that it reads. On the way to a window, it
