@@ -31,6 +31,8 @@ pub struct Shape {
     pub is_depthwise: bool,
     /// Whether `left` is the second operand of the multiply-add.
     pub is_swapped: bool,
+    /// Whether the multiply-add is a [`Op::DotBytes`].
+    pub is_of_bytes: bool,
     /// Whether all rows start from the same sums, as with a bias.
     pub rows_start_alike: bool,
 }
@@ -41,6 +43,8 @@ pub struct Chain {
     pub inst: Inst,
     pub depth: Vec<Axis>,
     pub factors: [Value; 2],
+    /// The instruction that adds their product to the sum.
+    pub step: Inst,
     pub indices: Indices,
 }
 
@@ -60,16 +64,16 @@ impl Chain {
         if func.effect(generate) > Effect::Checks || body.yields.iter().any(|&value| func.ty(value).is_tensor()) {
             return None;
         }
-        let (depth, factors) = factors(func, uses, generate, inst)?;
+        let (depth, factors, step) = factors(func, uses, generate, inst)?;
         let axes = loop_axes(func, generate).chain(depth.iter().copied());
         let indices = Indices::of(func, generate, axes.map(|(index, _)| index).collect())?;
-        Some(Chain { inst, depth, factors, indices })
+        Some(Chain { inst, depth, factors, step, indices })
     }
 }
 
 impl Shape {
     pub fn of(func: &Function, uses: &Uses, generate: Inst) -> Option<Shape> {
-        let Chain { inst: chain, depth, factors: [a, b], indices } = Chain::of(func, uses, generate)?;
+        let Chain { inst: chain, depth, factors: [a, b], step, indices } = Chain::of(func, uses, generate)?;
         let options = [(a, b), (b, a)].into_iter().filter_map(|(left, right)| {
             let (mut batch, rows): (Vec<Axis>, _) =
                 loop_axes(func, generate).partition(|&(index, _)| indices.uses(right, index));
@@ -95,6 +99,7 @@ impl Shape {
                 column,
                 depth: depth.clone(),
                 is_swapped: left != a,
+                is_of_bytes: func[step].op == Op::DotBytes,
             };
             let is_reused = shape.rows.iter().any(|&(index, _)| indices.uses(left, index));
             let is_wide = func.const_int(column.1).is_none_or(|columns| columns >= MIN_COLUMNS);
@@ -121,8 +126,8 @@ impl Shape {
     }
 }
 
-/// The axes of a perfect nest of loops around one `sum = sum + a * b`, and `[a, b]`.
-fn factors(func: &Function, uses: &Uses, generate: Inst, mut inst: Inst) -> Option<(Vec<Axis>, [Value; 2])> {
+/// The axes of a perfect nest of loops around one `sum = sum + a * b`, `[a, b]`, and the instruction that adds.
+fn factors(func: &Function, uses: &Uses, generate: Inst, mut inst: Inst) -> Option<(Vec<Axis>, [Value; 2], Inst)> {
     let mut depth = Vec::new();
     loop {
         let (Op::For(_), &[start, end, step, _]) = (&func[inst].op, &func[inst].operands[..]) else { return None };
@@ -136,7 +141,7 @@ fn factors(func: &Function, uses: &Uses, generate: Inst, mut inst: Inst) -> Opti
         }
         depth.push((body.params[0], end));
         match multiply_add(func, body.yields[0], body.params[1]) {
-            Some(factors) => return Some((depth, factors)),
+            Some(factors) => return Some((depth, factors, next)),
             None => inst = next,
         }
     }

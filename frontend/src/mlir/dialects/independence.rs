@@ -18,26 +18,27 @@ struct Access {
     is_write: bool,
 }
 
-/// Whether whatever an iteration of the op's loop over `index` writes is in a slice that only this iteration touches,
-/// given the `separations` that this adds.
-pub fn is_independent(b: &mut Builder, node: Node, index: Ssa, separations: &mut Separations) -> bool {
+/// The memrefs that have to be apart for whatever an iteration of the op's loop over `index` writes to be in a slice
+/// that only this iteration touches. `None` if that is not enough.
+pub fn independence(b: &mut Builder, node: Node, index: Ssa) -> Option<Separations> {
     let mut ops = Vec::new();
     node.op.regions.iter().for_each(|region| region.walk(&mut |op| ops.push(op)));
     let (accesses, others): (Vec<_>, Vec<_>) = ops.into_iter().partition(|op| memref_position(op).is_some());
     // After this, every memref in the body is one from outside it, and so has its item already.
     if accesses.len() > MAX_ACCESSES || !others.iter().all(|op| touches_no_memory(node.cx.node(op))) {
-        return false;
+        return None;
     }
     let accesses = accesses.into_iter().map(|op| access(node.cx.node(op), index));
-    let Some(accesses) = accesses.collect::<Option<Vec<Access>>>() else { return false };
+    let (accesses, mut separations) = (accesses.collect::<Option<Vec<Access>>>()?, Separations::new(node.cx));
     let writes: Vec<&Access> = accesses.iter().filter(|access| access.is_write).collect();
-    !writes.is_empty()
+    let is_independent = !writes.is_empty()
         && writes.iter().all(|write| {
             let shares_slice =
                 |other: &Access| other.view == write.view && other.axes.iter().any(|axis| write.axes.contains(axis));
             write.view.is_injective(b)
                 && accesses.iter().all(|other| shares_slice(other) || separations.add(b, &write.view, &other.view))
-        })
+        });
+    is_independent.then_some(separations)
 }
 
 fn memref_position(op: &Operation) -> Option<usize> {

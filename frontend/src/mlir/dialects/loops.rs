@@ -2,9 +2,9 @@
 
 use isobit_ir::{Binary, Builder, LoopKind, Op, Predicate, Value, Values};
 
-use super::independence::is_independent;
+use super::independence::independence;
 use crate::mlir::import::{Item, Node, Separations, flatten_all, try_if, unflatten_all};
-use crate::mlir::syntax::{Argument, Draft, MAX_NESTING, Parser, Result, Ty, Use};
+use crate::mlir::syntax::{Argument, Draft, MAX_NESTING, Parser, Result, Ssa, Ty, Use};
 use crate::tensor::{Arith, ix, known, select};
 
 /// The `i64` indices from `lower` to below `upper`.
@@ -25,24 +25,18 @@ pub fn loop_nest(b: &mut Builder, node: Node, ranges: &[Range], inits: Vec<Item>
     let (types, block) = (node.result_types(), node.block(0)?);
     node.require(ranges.len() <= block.arguments.len(), "needs a block argument for each index")?;
     node.require(b.depth() + ranges.len() <= MAX_NESTING, "nests too deep")?;
-    let are_free: Vec<bool> = block.arguments[..ranges.len()]
-        .iter()
-        .map(|&argument| types.is_empty() && is_independent(b, node, argument, &mut Separations::new(node.cx)))
-        .collect();
-    // Each loop needs the same pairs apart, and a proof that failed has listed only some of them.
-    let mut separations = Separations::new(node.cx);
-    if let Some(free) = are_free.iter().position(|&is_free| is_free)
-        && is_independent(b, node, block.arguments[free], &mut separations)
-        && separations.needs_test()
-    {
+    let prove = |&argument: &Ssa| types.is_empty().then(|| independence(b, node, argument))?;
+    let proofs: Vec<Option<Separations>> = block.arguments[..ranges.len()].iter().map(prove).collect();
+    // Each independent loop needs the same pairs apart.
+    if let Some(separations) = proofs.iter().flatten().find(|separations| separations.needs_test()) {
         separations.build(b, node.cx, |b| loop_nest(b, node, ranges, inits.clone(), body).map(drop))?;
         return Ok(Vec::new());
     }
     let mut carried = flatten_all(b, inits, &types)?;
     let (mut loops, mut indices) = (Vec::new(), Values::new());
-    for (range, is_free) in ranges.iter().zip(are_free) {
+    for (range, proof) in ranges.iter().zip(proofs) {
         let (bounds, is_counted) = range.bounds(b);
-        let kind = if is_free { LoopKind::Independent } else { LoopKind::Sequential };
+        let kind = if proof.is_some() { LoopKind::Independent } else { LoopKind::Sequential };
         let pending = b.begin(Op::For(kind), &[&bounds[..], &carried].concat());
         let index = pending.params[0];
         indices.push(if is_counted { (ix(index) * range.step + range.lower).value(b) } else { index });

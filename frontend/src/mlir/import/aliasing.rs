@@ -44,7 +44,7 @@ impl Separations {
     }
 
     /// Runs `op` in both arms of a test of the pairs. What it holds may need no other pairs than these.
-    pub fn build(self, mut b: &mut Builder, cx: &Context, op: impl Fn(&mut Builder) -> Result<()>) -> Result<()> {
+    pub fn build(&self, mut b: &mut Builder, cx: &Context, op: impl Fn(&mut Builder) -> Result<()>) -> Result<()> {
         let test = |[x, y]: &[MemRef; 2]| b.op(Op::Apart, &[x.buffer, x.capacity, y.buffer, y.capacity], Type::BOOL);
         let tests: Values = self.untested.iter().map(test).collect();
         let arm = |b: &mut Builder, known| {

@@ -72,9 +72,7 @@ impl Tile {
             };
             (1..=widest).rev().min_by_key(|&vectors| time(vectors)).expect("there are widths")
         });
-        // A factor may hold products of bytes too, so only the op that adds to the sum tells.
-        let step = shape.depth.last().map(|&(index, _)| func[func.values[index].region].yields[0]);
-        let product = match step.and_then(|step| func.producer(step)).is_some_and(|step| step.op == Op::DotBytes) {
+        let product = match shape.is_of_bytes {
             true if shape.is_swapped => Product::UnsignedRight,
             true => Product::UnsignedLeft,
             false => Product::Plain,
