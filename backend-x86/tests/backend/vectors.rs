@@ -249,17 +249,27 @@ fn mask_bits_lanes_and_iota() {
 fn wide_targets_do_not_branch_on_lanes() {
     let body = |b: &mut Builder, o: &Operands| {
         let gathered = b.op(Op::Load, &[o.data, o.indices, o.flags], o.ty);
-        let (kept, (mask, start)) = (b.op(Op::Compress, &[gathered, o.flags], o.ty), tail(b, o));
-        b.inst(Op::Store, &[o.output, start, kept, mask], &[]);
+        put(b, o, Op::Compress, &[gathered, o.flags]);
     };
     let module = module([function(Type::Vector(Scalar::F32, 16), body)]);
-    // Besides the test of the allocation, AVX2 has up to three jumps for each bit of the count of stored lanes.
-    for (target, instructions, jumps) in [
-        ("x86-64-v3", &["vgather", "vperm"][..], 2 + 3 * 4),
-        ("x86-64-v4", &["vgather", "vcompressps\t%zmm", "bzhi"], 2),
-    ] {
+    for (target, instructions) in [("x86-64-v3", ["vgather", "vperm"]), ("x86-64-v4", ["vgather", "vcompressps\t%zmm"])]
+    {
         let assembly = text(&module, target, Format::Assembly);
         assert!(instructions.iter().all(|instruction| assembly.contains(instruction)), "{assembly}");
-        assert!(assembly.matches("\tj").count() <= jumps, "{assembly}");
+        assert!(assembly.matches("\tj").count() <= 2, "only the allocation is tested:\n{assembly}");
     }
+}
+
+#[test]
+fn a_store_of_the_first_lanes_branches_once_for_each_bit_of_their_count_at_most() {
+    let body = |b: &mut Builder, o: &Operands| {
+        let (mask, start) = tail(b, o);
+        b.inst(Op::Store, &[o.output, start, o.vector, mask], &[]);
+    };
+    let module = module([function(Type::Vector(Scalar::F32, 16), body)]);
+    let branches = |target| text(&module, target, Format::Llvm).matches("br i1 ").count();
+    assert_eq!(branches("x86-64-v4"), 1, "only the allocation is tested");
+    assert_eq!(branches("x86-64-v3"), 1 + 16_u32.bit_width() as usize);
+    assert!(text(&module, "x86-64-v4", Format::Assembly).contains("bzhi"));
+    assert!(!text(&module, "x86-64-v3", Format::Assembly).contains("vmaskmov"));
 }
