@@ -6,6 +6,7 @@
 mod control;
 mod emit;
 mod extensions;
+mod fixed_point;
 mod indexing;
 mod layers;
 mod layout;

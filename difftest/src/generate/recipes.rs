@@ -49,6 +49,7 @@ const RECIPES: &[(usize, &[Language], Recipe)] = &[
     (2, MLIR, Generator::inner_loop),
     (2, MLIR, Generator::folding_loop),
     (2, MLIR, Generator::filling_loop),
+    (3, OURS, Generator::fixed_point),
     (3, OURS, Generator::sweeping_loops),
     (2, OURS, Generator::tallying_loop),
     (1, OURS, Generator::branching_loop),
