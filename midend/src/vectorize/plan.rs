@@ -21,7 +21,6 @@ const GUESSED_TRIPS: f64 = 100.0;
 const INTERLEAVED_CHAINS: usize = 4;
 
 const SHORT_BODY: u32 = 16;
-const MAX_DOUBLED_STEPS: usize = 48;
 
 pub struct Plan {
     pub lanes: usize,
@@ -238,8 +237,8 @@ impl<'a> Planner<'a> {
             let divides = (trips(func, inst) as usize).is_multiple_of(2 * lanes * INTERLEAVED_CHAINS);
             let chains = if divides && self.isa == VectorIsa::Avx2 { 2 } else { 1 } * INTERLEAVED_CHAINS;
             lanes = (lanes * chains).min(64);
-        } else if self.isa == VectorIsa::Avx2 && is_contiguous && has_polynomial(func, region) {
-            lanes *= 2;
+        } else if self.isa == VectorIsa::Avx2 && is_contiguous && !has_loop(func, region) {
+            lanes = (lanes * overlapped_polynomials(func, region)).min(64);
         }
         // A few strips of a constant count are best written out, so that their masks are worked out once.
         if is_contiguous && trips(func, inst) <= REDUCTION_LANES as f64 {
@@ -320,11 +319,14 @@ pub fn has_ordered_lanes(op: &Op) -> bool {
     matches!(op, Op::Reduce(combiner, Order::Lanes) if !combiner.is_associative())
 }
 
-/// Whether a body waits for a long chain of multiply-adds. AVX2's processors see too few instructions ahead to overlap
-/// two iterations of it, so they get two vectors at a time.
-fn has_polynomial(func: &Function, region: Region) -> bool {
-    let steps = func[region].insts.iter().filter(|&&inst| func[inst].op == Op::Fma).count();
-    (5..=MAX_DOUBLED_STEPS).contains(&steps) && !has_loop(func, region)
+/// How many vectors to take at a time, for a body that waits for a chain of multiply-adds. AVX2's processors see too few
+/// instructions ahead to overlap two iterations of one, and a longer one leaves fewer registers.
+fn overlapped_polynomials(func: &Function, region: Region) -> usize {
+    match func[region].insts.iter().filter(|&&inst| func[inst].op == Op::Fma).count() {
+        5..=9 => 4,
+        10..=48 => 2,
+        _ => 1,
+    }
 }
 
 /// Starting and combining ordered lanes that are kept in memory.
