@@ -267,7 +267,7 @@ fn a_store_of_the_first_lanes_branches_once_for_each_bit_of_their_count_at_most(
         b.inst(Op::Store, &[o.output, start, o.vector, mask], &[]);
     };
     let module = module([function(Type::Vector(Scalar::F32, 16), body)]);
-    let branches = |target| text(&module, target, Format::Llvm).matches("br i1 ").count();
+    let branches = |target| text(&module, target, Format::LlvmIr).matches("br i1 ").count();
     assert_eq!(branches("x86-64-v4"), 1, "only the allocation is tested");
     assert_eq!(branches("x86-64-v3"), 1 + 16_u32.bit_width() as usize);
     assert!(text(&module, "x86-64-v4", Format::Assembly).contains("bzhi"));
